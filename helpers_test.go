@@ -117,7 +117,7 @@ type scripted struct {
 }
 
 type scriptedOutput struct {
-	connectors.PartitionedOutput
+	connectors.Feed
 	table   connectors.Table
 	columns []int
 }
@@ -145,8 +145,8 @@ func (s scripted) Mode() changelog.Mode { return s.mode }
 
 func (s scripted) Bounded() bool { return s.bounded }
 
-func (s scripted) Read(ctx context.Context, columns []int, out connectors.Output) error {
-	return s.read(ctx, scriptedOutput{out.(connectors.PartitionedOutput), s.table, columns})
+func (s scripted) Read(ctx context.Context, columns []int, out connectors.Feed) error {
+	return s.read(ctx, scriptedOutput{out, s.table, columns})
 }
 
 // recorder is a sink that notes what happens to it. Read it only after a Flush or the job's end.

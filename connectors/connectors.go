@@ -3,10 +3,11 @@
 // A [Connector] is chosen by a table's 'connector' option. It makes a [Source] for each query that
 // reads the table and a [Sink] for each that writes it. Both declare their changelog mode, and the
 // planner fits the query between them or refuses it.
+//
+// A source takes part in checkpoints by giving positions to [Feed.EmitAt], and a sink by being a [TwoPhaseSink].
 package connectors
 
 import (
-	"context"
 	"io"
 	"log/slog"
 	"time"
@@ -56,47 +57,4 @@ type Column struct {
 	changelog.Field
 	// Metadata is the key of a METADATA column, and empty for a physical one.
 	Metadata string
-}
-
-// Source reads a table for one query.
-type Source interface {
-	// Mode declares the kinds of change that Read emits. A mode with UpdateAfter but without
-	// UpdateBefore is an upsert stream: the table needs a primary key, and a delete need only carry that.
-	Mode() changelog.Mode
-	// Bounded reports whether Read reaches an end by itself.
-	Bounded() bool
-	// Read emits the table's changes in order, until they end or ctx does. Its batches hold
-	// just the given positions of [Table.Columns], which ascend and may be none at all.
-	Read(ctx context.Context, columns []int, out Output) error
-}
-
-// Output receives what a [Source] reads. Call it from one goroutine at a time.
-type Output interface {
-	// Emit passes on a batch of whole commits, which must not be changed afterwards. The two halves
-	// of an update belong in one batch. Emit blocks while the query is behind, and fails once it has stopped.
-	Emit(Batch) error
-	// Reject counts a record that could not be read in full and that the table's options say to get past.
-	Reject(reason error)
-}
-
-// Sink writes a table for one query.
-type Sink interface {
-	// Mode declares the kinds of change that the sink takes: [changelog.Append], [changelog.Retract],
-	// or [changelog.Upsert] to have them by the table's primary key.
-	Mode() changelog.Mode
-	// Open starts writing. ctx lasts as long as the query.
-	Open(ctx context.Context) (Writer, error)
-}
-
-// Writer is an open [Sink]. The engine calls it from one goroutine at a time.
-type Writer interface {
-	// Write takes a batch with every column of [Table.Columns]. It may keep the batch but not change it.
-	Write(Batch) error
-	// Flush ends an epoch: what is buffered for speed alone should go out now.
-	Flush() error
-	// Commit makes all that was written visible and lasting. It is called when the input has
-	// ended or the engine is shutting down in good order.
-	Commit() error
-	// Close releases the writer, and discards where it can what was not committed. It is always called.
-	Close() error
 }

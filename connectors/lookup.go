@@ -40,6 +40,6 @@ func (LookupOnly) Mode() changelog.Mode { return changelog.Append }
 func (LookupOnly) Bounded() bool { return true }
 
 // Read implements [Source], and always fails.
-func (LookupOnly) Read(context.Context, []int, Output) error {
+func (LookupOnly) Read(context.Context, []int, Feed) error {
 	return errors.New("the table can be looked up but not read")
 }

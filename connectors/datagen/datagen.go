@@ -62,7 +62,7 @@ func (*source) Mode() changelog.Mode { return changelog.Append }
 
 func (s *source) Bounded() bool { return s.rows != unbounded }
 
-func (s *source) Read(ctx context.Context, columns []int, out connectors.Output) error {
+func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) error {
 	fields := make([]changelog.Field, len(columns))
 	for i, column := range columns {
 		fields[i] = s.columns[column].Field

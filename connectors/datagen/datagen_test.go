@@ -20,7 +20,7 @@ func generate(ctx context.Context, fields []changelog.Field, options ft.Options)
 	table, out := ft.Table(fields, options), &ft.Output{}
 	s, err := Connector().NewSource(table)
 	if err = errors.Join(err, table.Options.Err()); err == nil {
-		err = s.Read(ctx, ft.All(len(fields)), out)
+		err = s.Read(ctx, ft.All(len(fields)), ft.Feed(out))
 	}
 	return out.Rows(), err
 }

@@ -49,7 +49,7 @@ func (s *source) Mode() changelog.Mode { return s.codec.Mode() }
 
 func (s *source) Bounded() bool { return s.reading.monitorInterval == 0 || s.path == standardStream }
 
-func (s *source) Read(ctx context.Context, columns []int, out connectors.Output) error {
+func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) error {
 	r := &reading{source: s, columns: columns, out: out}
 	var stored []int
 	for _, column := range columns {
@@ -74,18 +74,14 @@ func (s *source) Read(ctx context.Context, columns []int, out connectors.Output)
 
 // readEach makes each file a partition, since nothing says that one's times come before the next one's.
 func (r *reading) readEach(ctx context.Context, files []file) error {
-	begin, end := func(int) {}, func(int) {}
-	if out, ok := r.out.(connectors.PartitionedOutput); ok {
-		begin, end = out.Partition, out.EndPartition
-	}
 	for i, f := range files {
 		// The next file holds the watermark back for all those that are still unread.
-		begin(min(i+1, len(files)-1))
-		begin(i)
+		r.out.Partition(min(i+1, len(files)-1))
+		r.out.Partition(i)
 		if err := r.readWhole(ctx, f); err != nil {
 			return err
 		}
-		end(i)
+		r.out.EndPartition(i)
 	}
 	return nil
 }
@@ -96,7 +92,7 @@ type reading struct {
 	columns []int
 	fields  []changelog.Field
 	decoder connectors.Decoder
-	out     connectors.Output
+	out     connectors.Feed
 }
 
 func (r *reading) readWhole(ctx context.Context, f file) (err error) {

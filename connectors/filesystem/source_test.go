@@ -52,7 +52,7 @@ func sourceOf(t *testing.T, table connectors.Table) connectors.Source {
 func read(t *testing.T, table connectors.Table) (*ft.Output, error) {
 	t.Helper()
 	out := &ft.Output{}
-	return out, sourceOf(t, table).Read(t.Context(), ft.All(len(table.Columns)), out)
+	return out, sourceOf(t, table).Read(t.Context(), ft.All(len(table.Columns)), ft.Feed(out))
 }
 
 func rowsOf(t *testing.T, table connectors.Table) []string {
@@ -117,7 +117,7 @@ func TestPartitionAndMetadataColumns(t *testing.T) {
 	assert.Equal(t, `2024-01-02|"x.csv"|2|"a/b"|4|1970-01-01 00:00:01.500`, rowsOf(t, table)[2])
 
 	out := &ft.Output{}
-	require.NoError(t, sourceOf(t, table).Read(t.Context(), []int{0, 3}, out))
+	require.NoError(t, sourceOf(t, table).Read(t.Context(), []int{0, 3}, ft.Feed(out)))
 	assert.Equal(t, []string{"2024-01-03|NULL", `2024-01-02|"a/b"`, `2024-01-02|"a/b"`}, out.Rows())
 
 	require.NoError(t, os.WriteFile("t/stray.csv", []byte("9\n"), 0o666))
@@ -144,7 +144,7 @@ func TestTablesThatAreRefused(t *testing.T) {
 func follow(t *testing.T, table connectors.Table) (news func() []string) {
 	ctx, stop := context.WithCancel(t.Context())
 	s, out, done := sourceOf(t, table), queue{batches: make(chan connectors.Batch, 1000)}, make(chan error)
-	go func() { done <- s.Read(ctx, ft.All(len(table.Columns)), out) }()
+	go func() { done <- s.Read(ctx, ft.All(len(table.Columns)), ft.Feed(out)) }()
 	t.Cleanup(func() {
 		stop()
 		require.ErrorIs(t, <-done, context.Canceled)
@@ -251,7 +251,7 @@ func (o *refusingOutput) Emit(connectors.Batch) error {
 func TestAStoppedQueryEndsTheReading(t *testing.T) {
 	lay(t, map[string]string{"big.csv": strings.Repeat("1,abcdefg\n", 500_000)})
 	synctest.Test(t, func(t *testing.T) {
-		err := sourceOf(t, csvTable(people, "big.csv")).Read(t.Context(), []int{0}, &refusingOutput{left: 100})
+		err := sourceOf(t, csvTable(people, "big.csv")).Read(t.Context(), []int{0}, ft.Feed(&refusingOutput{left: 100}))
 		assert.Same(t, io.ErrClosedPipe, err)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/timeattr"
 )
@@ -89,6 +90,8 @@ type Stage struct {
 	Whole bool
 	// Paces marks a stage that gives its source's rows their watermark, and tells [Context.Pace].
 	Paces bool
+	// Shape is set for a stage whose operators are [Keeper]s.
+	Shape *saved.Shape
 	// Exactly one of Source and New is set.
 	Source Source
 	New    func(*Context) (Operator, error)
@@ -110,6 +113,8 @@ type Config struct {
 	// BatchSize is how many rows operators aim to put in a batch.
 	BatchSize int
 	Clock     timeattr.Clock
+	// Checkpointed means that some barriers save the job's state.
+	Checkpointed bool
 	// MiniBatch, if not nil, makes the job end epochs by itself.
 	MiniBatch *MiniBatch
 	// OnDrop, if not nil, receives each row that is left out. It is called from many goroutines.

@@ -16,6 +16,9 @@ var (
 	ErrBadValue = errors.New("bad value")
 	ErrLimit    = errors.New("limit exceeded")
 	ErrClosed   = errors.New("closed")
+	// ErrCorrupt is for stored state that is torn or damaged, and ErrIncompatible for state that is sound but does not fit.
+	ErrCorrupt      = errors.New("damaged checkpoint")
+	ErrIncompatible = errors.New("incompatible state")
 )
 
 // Errorf is fmt.Errorf for an error that also matches class, without the class in its message.

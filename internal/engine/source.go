@@ -92,3 +92,14 @@ func (o *sourceOutput) Partition(number int) { o.feed.Partition(number) }
 func (o *sourceOutput) EndPartition(number int) { o.feed.EndPartition(number) }
 
 func (o *sourceOutput) Reject(reason error) { o.feed.Reject(reason) }
+
+func (*sourceOutput) Position() string { return "" }
+
+func (o *sourceOutput) EmitAt(_ string, batches ...connectors.Batch) error {
+	if len(batches) == 0 {
+		return nil
+	}
+	return o.Emit(batches[0])
+}
+
+func (*sourceOutput) CaughtUp() {}

@@ -101,7 +101,7 @@ func (r relReplay) Mode() changelog.Mode {
 
 func (relReplay) Bounded() bool { return true }
 
-func (r relReplay) Read(_ context.Context, columns []int, out connectors.Output) error {
+func (r relReplay) Read(_ context.Context, columns []int, out connectors.Feed) error {
 	for _, commit := range r.commits {
 		if commit.table != r.number {
 			continue

@@ -128,7 +128,7 @@ func (timeJoinSlowTable) Mode() changelog.Mode { return changelog.Append }
 
 func (timeJoinSlowTable) Bounded() bool { return true }
 
-func (s timeJoinSlowTable) Read(ctx context.Context, columns []int, out connectors.Output) error {
+func (s timeJoinSlowTable) Read(ctx context.Context, columns []int, out connectors.Feed) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -21,8 +21,8 @@ func AppendItem(packed []byte, v Value) []byte {
 	if v.IsNull() {
 		return append(packed, nullTag)
 	}
-	packed = append(packed, byte(v.layout()))
-	switch v.layout() {
+	packed = append(packed, byte(v.Layout()))
+	switch v.Layout() {
 	case String:
 		return append(binary.LittleEndian.AppendUint32(packed, uint32(len(v.text))), v.text...)
 	case Wide:

@@ -37,11 +37,11 @@ func (k *SortKey) Prefix(v Value) uint64 {
 		return 0
 	case v.IsNull():
 		return math.MaxUint64
-	case v.layout() == Int:
+	case v.Layout() == Int:
 		prefix = v.low ^ 1<<63
-	case v.layout() == Float:
+	case v.Layout() == Float:
 		prefix = OrderedFloatBits(v.Float())
-	case v.layout() == Wide:
+	case v.Layout() == Wide:
 		prefix = widePrefix(v, k.Type)
 	case !types.IsNested(k.Type):
 		var head [8]byte

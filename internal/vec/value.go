@@ -69,7 +69,8 @@ const (
 	stringValue
 )
 
-func (v Value) layout() Layout {
+// Layout returns the layout of a value that is not NULL.
+func (v Value) Layout() Layout {
 	switch v.high {
 	case intValue:
 		return Int
@@ -172,9 +173,9 @@ func Compare(a, b Value, t changelog.Type) int {
 		return cmp.Compare(a.Int(), b.Int())
 	case a.IsNull() || b.IsNull():
 		return cmp.Compare(Bit(b.IsNull()), Bit(a.IsNull()))
-	case a.layout() == Float:
+	case a.Layout() == Float:
 		return cmp.Compare(OrderedFloatBits(a.Float()), OrderedFloatBits(b.Float()))
-	case a.layout() != String:
+	case a.Layout() != String:
 		return a.Wide().Compare(b.Wide())
 	case !types.IsNested(t):
 		return strings.Compare(a.text, b.text)

@@ -163,3 +163,25 @@ func (Discard) Emit(connectors.Batch) error { return nil }
 
 // Reject implements [connectors.Output].
 func (Discard) Reject(error) {}
+
+// Feed makes a source's feed of an output. It starts at no position, and passes on only the batches.
+func Feed(out connectors.Output) connectors.Feed { return feed{out} }
+
+type feed struct{ connectors.Output }
+
+func (feed) Position() string { return "" }
+
+func (f feed) EmitAt(_ string, batches ...connectors.Batch) error {
+	for _, batch := range batches {
+		if err := f.Emit(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (feed) CaughtUp() {}
+
+func (feed) Partition(int) {}
+
+func (feed) EndPartition(int) {}

@@ -1,0 +1,88 @@
+// Package saved is the logical form in which state goes into checkpoints: entries of keys and values
+// that depend on no memory layout, hash seed or parallelism.
+package saved
+
+import (
+	"encoding/binary"
+	"errors"
+	"iter"
+)
+
+// ErrMalformed is for bytes that no release has written.
+var ErrMalformed = errors.New("malformed state")
+
+// Entry is one fact of an operator's state. Group and Item together identify it.
+type Entry struct {
+	// Group holds the values by which the operator's input is partitioned, each by [AppendValue].
+	// The entry is restored to the instance that gets such rows, or if it is empty, to every instance.
+	Group []byte
+	Item  []byte
+	Value []byte
+	// Deleted marks the removal of an entry. A restore yields none of these.
+	Deleted bool
+}
+
+// Entries yields all the entries of some state a run at a time, in the order in which they were last put.
+// A run and its bytes are valid only until the next.
+type Entries = iter.Seq[[]Entry]
+
+// Delta is what has changed in some state since it was last saved or restored. The zero value is no change.
+type Delta struct {
+	blocks [][]byte
+	count  int
+}
+
+// A block is filled to about blockSize, so that a large delta is never copied to grow.
+const blockSize = 256 << 10
+
+// Put adds or replaces an entry. It copies the bytes.
+func (d *Delta) Put(group, item, value []byte) { d.Add(Entry{Group: group, Item: item, Value: value}) }
+
+// Delete removes an entry, if there is one.
+func (d *Delta) Delete(group, item []byte) { d.Add(Entry{Group: group, Item: item, Deleted: true}) }
+
+// Add is [Delta.Put] or [Delta.Delete], as the entry says.
+func (d *Delta) Add(e Entry) {
+	size := len(e.Group) + len(e.Item) + len(e.Value) + 3*binary.MaxVarintLen32
+	switch last := len(d.blocks) - 1; {
+	case last < 0:
+		d.blocks = append(d.blocks, nil)
+	case len(d.blocks[last])+size > blockSize:
+		d.blocks = append(d.blocks, make([]byte, 0, max(size, blockSize)))
+	}
+	block := &d.blocks[len(d.blocks)-1]
+	*block = AppendEntry(*block, e)
+	d.count++
+}
+
+// Len returns how many puts and deletes there are.
+func (d *Delta) Len() int { return d.count }
+
+// Blocks returns the changes in order. Each block holds whole entries, for [ReadEntries].
+func (d *Delta) Blocks() [][]byte { return d.blocks }
+
+// AppendEntry writes the lengths of the group, the item and the value as varints, then their bytes.
+// The value's length is one more than it is, and zero for a deletion.
+func AppendEntry(b []byte, e Entry) []byte {
+	length := len(e.Value) + 1
+	if e.Deleted {
+		length, e.Value = 0, nil
+	}
+	for _, n := range [...]int{len(e.Group), len(e.Item), length} {
+		b = binary.AppendUvarint(b, uint64(n))
+	}
+	return append(append(append(b, e.Group...), e.Item...), e.Value...)
+}
+
+// ReadEntries appends the entries of a block to entries. Their bytes are parts of the block.
+func ReadEntries(entries []Entry, block []byte) ([]Entry, error) {
+	for r := NewReader(block); r.More(); {
+		group, item, value := r.Uint(), r.Uint(), r.Uint()
+		e := Entry{Group: r.Take(group), Item: r.Take(item), Value: r.Take(max(value, 1) - 1), Deleted: value == 0}
+		if r.Err() != nil {
+			return nil, r.Err()
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
