@@ -57,3 +57,5 @@ func (s settledJoin) Process(input int, batch *vec.Batch) error {
 }
 
 func (s settledJoin) StateSize() int { return s.join.StateSize() + s.Settle.StateSize() }
+
+func (s settledJoin) StateBytes() int { return s.join.StateBytes() + s.Settle.StateBytes() }

@@ -7,6 +7,7 @@ package state
 type index struct {
 	directory []segment
 	depth     uint8 // how many top bits choose a directory entry
+	slots     int   // of all segments
 }
 
 // segment is a view of one table. Neighbouring directory entries may share it.
@@ -35,7 +36,9 @@ func (s slot) hash() uint32 { return uint32(s >> 32) }
 
 func (s slot) id() int32 { return int32(s) - 1 }
 
-func newIndex() index { return index{directory: []segment{newSegment(firstSegmentSlots, 0)}} }
+func newIndex() index {
+	return index{directory: []segment{newSegment(firstSegmentSlots, 0)}, slots: firstSegmentSlots}
+}
 
 func newSegment(slots int, depth uint8) segment {
 	return segment{make([]slot, slots), &segmentUse{depth: depth}}
@@ -120,6 +123,7 @@ func (x *index) expand(hash uint32) {
 			x.doubleDirectory()
 		}
 	}
+	x.slots += len(old.slots)
 	span := 1 << (x.depth - old.depth)
 	start := int(uint64(hash)<<x.depth>>32) &^ (span - 1)
 	for i := range span {

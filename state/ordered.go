@@ -22,6 +22,7 @@ type Ordered struct {
 	sets     paged.Array[sortedSet]
 	breakTie func(a, b int32) int
 	nodes    *btree.FreeListG[Item]
+	items    int // of all sets
 }
 
 type sortedSet struct {
@@ -65,6 +66,7 @@ func (o *Ordered) Len(key int32) int {
 // Insert adds an item that is not there.
 func (o *Ordered) Insert(key int32, item Item) {
 	set := o.set(key)
+	o.items++
 	if len(set.few) == mostInSlice {
 		set.tree = btree.NewWithFreeListG(treeDegree, func(a, b Item) bool { return o.Compare(a, b) < 0 }, o.nodes)
 		for _, old := range set.few {
@@ -84,9 +86,12 @@ func (o *Ordered) Insert(key int32, item Item) {
 func (o *Ordered) Delete(key int32, item Item) {
 	set := o.set(key)
 	if set.tree != nil {
-		set.tree.Delete(item)
+		if _, found := set.tree.Delete(item); found {
+			o.items--
+		}
 	} else if at, found := slices.BinarySearchFunc(set.few, item, o.Compare); found {
 		set.few = slices.Delete(set.few, at, at+1)
+		o.items--
 	}
 	if o.Len(key) == 0 {
 		o.Clear(key)
@@ -94,7 +99,13 @@ func (o *Ordered) Delete(key int32, item Item) {
 }
 
 // Clear empties a key's set.
-func (o *Ordered) Clear(key int32) { *o.set(key) = sortedSet{} }
+func (o *Ordered) Clear(key int32) {
+	o.items -= o.Len(key)
+	*o.set(key) = sortedSet{}
+}
+
+// Items returns the size of all sets together.
+func (o *Ordered) Items() int { return o.items }
 
 // Min returns the first item of a key's set, unless that is empty.
 func (o *Ordered) Min(key int32) (Item, bool) {

@@ -17,6 +17,7 @@ type texts struct {
 	pages   []page
 	numbers paged.Numbers // of pages
 	current int32         // the page being filled, once there is one
+	space   int           // the capacity of all pages
 }
 
 // place is where a string lies. Its length is zero if there is none.
@@ -72,7 +73,7 @@ func (t *texts) write(id int32, text string) {
 
 func (t *texts) turnPage(need int) {
 	if len(t.pages) == 0 {
-		t.current, t.pages = t.numbers.Take(), []page{{bytes: make([]byte, 0, max(need, firstPageSize))}}
+		t.current, t.pages = t.numbers.Take(), []page{t.newPage(max(need, firstPageSize))}
 		return
 	}
 	full := t.current
@@ -83,8 +84,13 @@ func (t *texts) turnPage(need int) {
 	if t.current = t.numbers.Take(); int(t.current) == len(t.pages) {
 		t.pages = append(t.pages, page{})
 	}
-	t.pages[t.current] = page{bytes: make([]byte, 0, max(need, size))}
+	t.pages[t.current] = t.newPage(max(need, size))
 	t.reclaim(full)
+}
+
+func (t *texts) newPage(size int) page {
+	t.space += size
+	return page{bytes: make([]byte, 0, size)}
 }
 
 // reclaim frees a finished page that is at least two thirds dead.
@@ -103,5 +109,6 @@ func (t *texts) reclaim(number int32) {
 		offset = at.offset + at.length
 	}
 	t.pages[number] = page{}
+	t.space -= cap(old.bytes)
 	t.numbers.Give(number)
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
+// Weigher reports how much memory an operator's state takes. It is asked often, so it must not walk the state.
+type Weigher interface{ StateBytes() int }
+
 // Reason says why a row was left out.
 type Reason uint8
 

@@ -20,6 +20,8 @@ type accumulator interface {
 	// merge adds the rows of a group of another accumulator of the same kind, or of this one.
 	merge(into int32, from accumulator, group int32)
 	clear(group int32)
+	// Bytes returns the memory that it holds, in constant time.
+	Bytes() int
 }
 
 // bulkAdder is an accumulator with a faster way to do what [addEach] does.

@@ -36,6 +36,7 @@ type groups struct {
 type Operator interface {
 	dataflow.Operator
 	dataflow.Sizer
+	dataflow.Weigher
 	dataflow.Finisher
 }
 

@@ -17,9 +17,10 @@ type current struct {
 	*prober
 	rows *state.Column // by key
 
-	loading   plan.Loading
-	held      []heldBatch
-	watermark int64
+	loading             plan.Loading
+	held                []heldBatch
+	heldRows, heldBytes int
+	watermark           int64
 }
 
 // heldBatch is left rows, with the watermark that came before them.
@@ -44,6 +45,9 @@ func (j *current) Process(input int, batch *vec.Batch) error {
 		return nil
 	}
 	j.held = append(j.held, heldBatch{batch, j.watermark})
+	if j.loading != plan.Loaded {
+		j.heldRows, j.heldBytes = j.heldRows+batch.Len, j.heldBytes+batch.Bytes()
+	}
 	return j.release()
 }
 
@@ -80,7 +84,7 @@ func (j *current) release() error {
 		}
 	}
 	clear(j.held)
-	j.held = j.held[:0]
+	j.held, j.heldRows, j.heldBytes = j.held[:0], 0, 0
 	j.host.EmitWatermark(j.watermark)
 	return nil
 }
@@ -110,13 +114,7 @@ func (j *current) EndEpoch() error {
 }
 
 // StateSize implements [dataflow.Sizer].
-func (j *current) StateSize() int {
-	size := j.prober.StateSize() + j.keys.Len()
-	for _, batch := range j.held {
-		size += batch.Len
-	}
-	return size
-}
+func (j *current) StateSize() int { return j.prober.StateSize() + j.keys.Len() + j.heldRows }
 
 // timeless runs a [plan.Timeless]. It is always idle, so that its reader goes by the watermarks of its other input.
 type timeless struct{ op.Host }

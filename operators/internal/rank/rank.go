@@ -14,6 +14,7 @@ import (
 type Operator interface {
 	dataflow.Operator
 	dataflow.Sizer
+	dataflow.Weigher
 	dataflow.Finisher
 }
 

@@ -45,13 +45,15 @@ type sorter struct {
 	order  []vec.SortKey
 	held   []*vec.Batch
 	rows   int
+	bytes  int
 }
 
 func (s *sorter) Process(_ int, batch *vec.Batch) error {
-	s.held, s.rows = append(s.held, batch), s.rows+batch.Len
+	s.held, s.rows, s.bytes = append(s.held, batch), s.rows+batch.Len, s.bytes+batch.Bytes()
 	// With a limit, memory stays in proportion to it.
 	if int64(s.rows-vec.BatchSize)/2 > s.places.To {
 		s.held, s.rows = []*vec.Batch{s.sorted()}, int(s.places.To)
+		s.bytes = s.held[0].Bytes()
 	}
 	return nil
 }
@@ -88,7 +90,7 @@ func (s *sorter) Finish() error {
 	if s.rows > 0 {
 		s.host.EmitAll(cut(s.sorted(), s.places.From-1, s.places.To))
 	}
-	s.held, s.rows = nil, 0
+	s.held, s.rows, s.bytes = nil, 0, 0
 	return nil
 }
 

@@ -30,12 +30,13 @@ func NewNet(layout, key []*expr.Column, mode changelog.Mode, host op.Host) dataf
 }
 
 type heldInserts struct {
-	host op.Host
-	held []*vec.Batch
+	host        op.Host
+	held        []*vec.Batch
+	rows, bytes int
 }
 
 func (h *heldInserts) Process(_ int, batch *vec.Batch) error {
-	h.held = append(h.held, batch)
+	h.held, h.rows, h.bytes = append(h.held, batch), h.rows+batch.Len, h.bytes+batch.Bytes()
 	return nil
 }
 
@@ -43,7 +44,7 @@ func (h *heldInserts) EndEpoch() error {
 	for _, batch := range h.held {
 		h.host.Emit(batch)
 	}
-	h.held = nil
+	h.held, h.rows, h.bytes = nil, 0, 0
 	return nil
 }
 

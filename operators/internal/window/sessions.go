@@ -45,6 +45,7 @@ type contents interface {
 	// emit gives the result of closed sessions, and forgets them.
 	emit(closed *closedSessions) error
 	size() int
+	bytes() int
 }
 
 type closedSessions struct {
