@@ -1,4 +1,4 @@
-.PHONY: build test race vet lint
+.PHONY: build test test-integration race vet lint
 
 # The linter is built outside this module, so that its dependencies stay out of go.mod.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -10,11 +10,18 @@ build:
 test:
 	go test ./...
 
+# Just the tests in files with the build tag "integration". They start their own servers.
+INTEGRATION_FILES = $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?integration' .)
+INTEGRATION_TESTS = $(shell sed -nE 's/^func ((Test|Example)[[:alnum:]_]*).*/\1/p' $(INTEGRATION_FILES) | paste -sd'|' -)
+
+test-integration:
+	go test -tags integration -run '^($(INTEGRATION_TESTS))$$' $(sort $(dir $(INTEGRATION_FILES)))
+
 race:
 	go test -race -short ./...
 
 vet:
-	go vet ./...
+	go vet -tags integration ./...
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
