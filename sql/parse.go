@@ -38,8 +38,9 @@ func Parse(script string) (*ast.Script, error) {
 	parser := tidb.NewParser(tidb.Limits{Depth: maxDepth, Repeats: maxRepeats})
 	parsed := &ast.Script{}
 	for r.Peek(0).Kind != token.End {
-		if !r.Accept(";") {
+		if first := r.Index(); !r.Accept(";") {
 			parsed.Statements = append(parsed.Statements, r.wholeStatement(parser))
+			parsed.Shown = append(parsed.Shown, r.Show(first))
 		}
 	}
 	if err := r.Err(); err != nil {

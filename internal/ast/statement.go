@@ -8,7 +8,9 @@ import (
 // Script is a sequence of statements.
 type Script struct {
 	Statements []Statement
-	Params     int // how many ? it holds
+	// Shown holds the text of each statement as it may be shown to anyone: without options or comments.
+	Shown  []string
+	Params int // how many ? it holds
 }
 
 // Statement is a [Query] or one of the types in this file.
