@@ -17,7 +17,7 @@ func (c *Column) Bytes() int {
 
 // Bytes returns the memory that the keys hold.
 func (k *Keys) Bytes() int {
-	size := k.index.bytes() + k.hashOf.Bytes() + k.numbers.Bytes() +
+	size := k.index.bytes() + k.hashOf.Bytes() + k.numbers.Bytes() + k.log.bytes() +
 		paged.SliceBytes(k.hashes) + paged.SliceBytes(k.homes) + paged.SliceBytes(k.ids)
 	for _, column := range k.columns {
 		size += paged.BytesOf[Column](1) + column.Bytes()
@@ -30,7 +30,7 @@ func (l *Lists) Bytes() int { return l.ends.Bytes() + l.links.Bytes() }
 
 // Bytes returns the memory that the rows hold.
 func (r *Rows) Bytes() int {
-	size := r.lists.Bytes() + r.texts.bytes() + r.numbers.Bytes() + r.twins.Bytes()
+	size := r.lists.Bytes() + r.texts.bytes() + r.numbers.Bytes() + r.log.bytes() + r.twins.Bytes()
 	if r.index != nil {
 		size += r.index.bytes()
 	}

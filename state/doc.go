@@ -5,6 +5,8 @@
 // however many keys there are. Freed numbers and space are reused, and growth comes in small steps.
 // A store belongs to one goroutine.
 //
+// A [Journal] follows the changes of an operator's stores, to write them into checkpoints as logical entries.
+//
 // The package serves freshet's own operators. It works on the engine's internal column types,
 // and a program that embeds freshet has no need of it.
 package state

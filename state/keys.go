@@ -12,10 +12,12 @@ type Keys struct {
 	index   index
 	hashOf  paged.Array[uint32]
 	numbers paged.Numbers
+	log     *Log // nil unless the keys have entries of their own
 
 	hashes []uint64 // of the batch in hand
 	homes  []slot
 	ids    []int32
+	read   []*vec.Vector // of the entries in hand
 }
 
 // NewKeys returns an empty table for keys with these columns.
@@ -111,6 +113,7 @@ func (k *Keys) Delete(id int32) {
 	if !k.Has(id) {
 		return
 	}
+	k.log.Remove(id)
 	k.index.remove(*k.hashOf.At(id), id)
 	for _, column := range k.columns {
 		column.Release(id)

@@ -15,6 +15,8 @@ type Rows struct {
 	// and twins link that set in a ring from older to newer.
 	index *index
 	twins paged.Array[twin]
+
+	log *rowLog // nil unless the rows are tracked
 }
 
 type twin struct{ key, next int32 }
@@ -38,21 +40,28 @@ func (r *Rows) Bound() int { return r.numbers.Bound() }
 func (r *Rows) Add(key int32, row string) int32 {
 	id := r.numbers.Take()
 	r.texts.set(id, row)
+	if r.link(key, id, row); r.log != nil {
+		r.log.add(key, id, r.log.lastSerial+1)
+	}
+	return id
+}
+
+// link makes a row the newest of its key.
+func (r *Rows) link(key, id int32, row string) {
 	r.lists.Append(key, id)
 	if r.index == nil {
-		return id
+		return
 	}
 	r.twins.Grow(int(id) + 1)
 	hash, newest := r.find(key, row)
 	if newest == nil {
 		*r.twins.At(id) = twin{key, id}
 		r.index.insert(hash, id)
-		return id
+		return
 	}
 	previous := r.twins.At(newest.id())
 	*r.twins.At(id), previous.next = twin{key, previous.next}, id
 	*newest = newSlot(hash, id)
-	return id
 }
 
 func (r *Rows) find(key int32, row string) (hash uint32, newest *slot) {
@@ -95,18 +104,37 @@ func (r *Rows) Withdraw(key int32, row string) int32 {
 
 // Remove removes a row of a key by its number. In a retractable store it must have been withdrawn.
 func (r *Rows) Remove(key, id int32) {
+	if r.log != nil {
+		r.log.Remove(id)
+	}
 	r.lists.Remove(key, id)
 	r.texts.set(id, "")
 	r.numbers.Give(id)
 }
 
+// Discard removes a row of a key by its number, whether or not the store is retractable.
+// It is quickest for the oldest of equal rows.
+func (r *Rows) Discard(key, id int32) {
+	if r.index != nil {
+		hash, newest := r.find(key, r.Get(id))
+		before := newest.id()
+		for r.twins.At(before).next != id {
+			before = r.twins.At(before).next
+		}
+		switch r.twins.At(before).next = r.twins.At(id).next; id {
+		case before:
+			r.index.remove(hash, id)
+		case newest.id():
+			*newest = newSlot(hash, before)
+		}
+	}
+	r.Remove(key, id)
+}
+
 // Clear removes every row of a key.
 func (r *Rows) Clear(key int32) {
 	for id := r.First(key); id != None; id = r.First(key) {
-		if r.index != nil {
-			r.Withdraw(key, r.Get(id))
-		}
-		r.Remove(key, id)
+		r.Discard(key, id)
 	}
 }
 

@@ -13,6 +13,8 @@ type Table struct {
 	keys  *Keys
 	codec *Codec
 	rows  texts
+
+	journal *Journal
 }
 
 // NewTable returns an empty table of rows with these columns, of which those at key identify a row.
@@ -45,6 +47,7 @@ func (t *Table) Apply(batch *vec.Batch) *vec.Batch {
 		if old == row {
 			continue
 		}
+		t.keys.log.Change(id)
 		switch t.rows.set(id, row); {
 		case old == "":
 			rows, kinds = append(rows, t.rows.get(id)), append(kinds, changelog.Insert)

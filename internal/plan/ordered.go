@@ -136,6 +136,11 @@ func (r *Rank) Positional() bool {
 	return r.Function == RowNumber && (r.Number != nil || r.Places.From == r.Places.To)
 }
 
+// KeepsOnlyKeys reports whether each partition's first row can be passed on and forgotten.
+func (r *Rank) KeepsOnlyKeys(updating bool) bool {
+	return !updating && r.Function == RowNumber && r.Places == Places{1, 1} && len(r.OrderBy) == 0 && !r.LaterFirst && r.Closing == nil
+}
+
 // Inputs implements [Node].
 func (r *Rank) Inputs() []Node { return []Node{r.Input} }
 

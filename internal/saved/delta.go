@@ -55,6 +55,12 @@ func (d *Delta) Add(e Entry) {
 	d.count++
 }
 
+// Take moves the changes of another delta to the end of this one, without copying them.
+func (d *Delta) Take(other *Delta) {
+	d.blocks, d.count = append(d.blocks, other.blocks...), d.count+other.count
+	*other = Delta{}
+}
+
 // Len returns how many puts and deletes there are.
 func (d *Delta) Len() int { return d.count }
 
@@ -68,9 +74,7 @@ func AppendEntry(b []byte, e Entry) []byte {
 	if e.Deleted {
 		length, e.Value = 0, nil
 	}
-	for _, n := range [...]int{len(e.Group), len(e.Item), length} {
-		b = binary.AppendUvarint(b, uint64(n))
-	}
+	b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, uint64(len(e.Group))), uint64(len(e.Item))), uint64(length))
 	return append(append(append(b, e.Group...), e.Item...), e.Value...)
 }
 

@@ -23,13 +23,34 @@ func AppendValue(b []byte, v vec.Value) []byte {
 	case v.IsNull():
 		return append(b, nullTag)
 	case v.Layout() == vec.Int:
-		return binary.AppendVarint(append(b, intTag), v.Int())
+		return AppendInt(b, v.Int())
 	case v.Layout() == vec.Float:
-		return binary.LittleEndian.AppendUint64(append(b, floatTag), math.Float64bits(v.Float()))
+		return AppendFloat(b, v.Float())
 	case v.Layout() == vec.Wide:
-		return binary.AppendVarint(binary.AppendUvarint(append(b, wideTag), v.Wide().Lo), v.Wide().Hi)
+		return AppendWide(b, v.Wide())
 	}
-	return append(binary.AppendUvarint(append(b, stringTag), uint64(len(v.Text()))), v.Text()...)
+	return AppendText(b, v.Text())
+}
+
+// AppendInt is [AppendValue] for the Int layout.
+func AppendInt(b []byte, n int64) []byte { return binary.AppendVarint(append(b, intTag), n) }
+
+// AppendBool is [AppendValue] for a BOOLEAN.
+func AppendBool(b []byte, v bool) []byte { return AppendInt(b, vec.Bit(v)) }
+
+// AppendFloat is [AppendValue] for the Float layout.
+func AppendFloat(b []byte, f float64) []byte {
+	return binary.LittleEndian.AppendUint64(append(b, floatTag), math.Float64bits(f))
+}
+
+// AppendWide is [AppendValue] for the Wide layout, but takes all of its 128 bits.
+func AppendWide(b []byte, n decimal.Int128) []byte {
+	return binary.AppendVarint(binary.AppendUvarint(append(b, wideTag), n.Lo), n.Hi)
+}
+
+// AppendText is [AppendValue] for the String layout.
+func AppendText(b []byte, text string) []byte {
+	return append(binary.AppendUvarint(append(b, stringTag), uint64(len(text))), text...)
 }
 
 // Reader takes apart the bytes of an entry. After a fault it gives zeros, and [Reader.Err] tells.
@@ -54,8 +75,23 @@ func (r *Reader) Err() error {
 
 func (r *Reader) fail() { r.rest, r.malformed = nil, true }
 
+// Require makes it a fault if what was read is not as it must be.
+func (r *Reader) Require(ok bool) {
+	if !ok {
+		r.fail()
+	}
+}
+
+// Rest returns all the bytes that are left, uncopied.
+func (r *Reader) Rest() []byte { return r.Take(uint64(len(r.rest))) }
+
 // Uint reads what [binary.AppendUvarint] wrote.
 func (r *Reader) Uint() uint64 {
+	if len(r.rest) > 0 && r.rest[0] < 0x80 {
+		n := r.rest[0]
+		r.rest = r.rest[1:]
+		return uint64(n)
+	}
 	n, size := binary.Uvarint(r.rest)
 	if size <= 0 {
 		r.fail()
@@ -100,4 +136,35 @@ func (r *Reader) Value() vec.Value {
 		r.fail()
 	}
 	return vec.Null
+}
+
+// ValueOf reads a value that must be NULL or of a layout.
+func (r *Reader) ValueOf(layout vec.Layout) vec.Value {
+	if v := r.Value(); v.IsNull() || v.Layout() == layout {
+		return v
+	}
+	r.fail()
+	return vec.Null
+}
+
+// Int64 reads what [AppendInt] wrote.
+func (r *Reader) Int64() int64 {
+	r.Require(r.Uint() == intTag)
+	return r.Int()
+}
+
+// Bool reads what [AppendBool] wrote.
+func (r *Reader) Bool() bool { return r.Int64() != 0 }
+
+// Float64 reads what [AppendFloat] wrote.
+func (r *Reader) Float64() float64 {
+	v := r.ValueOf(vec.Float)
+	r.Require(!v.IsNull())
+	return v.Float()
+}
+
+// Wide reads what [AppendWide] wrote.
+func (r *Reader) Wide() decimal.Int128 {
+	r.Require(r.Uint() == wideTag)
+	return decimal.Int128{Lo: r.Uint(), Hi: r.Int()}
 }

@@ -17,6 +17,9 @@ type Host struct {
 	Emit    func(*vec.Batch)
 	Env     *expr.Env
 	Release plan.Release
+	// Journal is nil unless the operator's state goes into checkpoints. An operator tracks its stores
+	// in it, and embeds it as its [dataflow.Keeper].
+	Journal *state.Journal
 }
 
 // WakeToExpire asks to be woken when the next piece of state expires.
@@ -24,6 +27,16 @@ func (h Host) WakeToExpire(expiry *state.Expiry) {
 	if at, ok := expiry.Next(); ok {
 		h.WakeAt(at)
 	}
+}
+
+// TrackExpiry makes a restore end by putting an expiry in order, and asking to be woken for it.
+// Entries take their times by [state.Expiry.AppendTouched] and [state.Expiry.ReadTouched].
+func (h Host) TrackExpiry(expiry *state.Expiry) {
+	h.Journal.AfterRestore(func() error {
+		expiry.Restored(h.Now())
+		h.WakeToExpire(expiry)
+		return nil
+	})
 }
 
 // Touch renews the time to live of the given numbers.
