@@ -102,6 +102,7 @@ func (b *builder) input(step *plan.Step, i int, columns []*expr.Column) dataflow
 func (b *builder) hosted(release plan.Release, build func(op.Host) (dataflow.Operator, error)) func(*dataflow.Context) (dataflow.Operator, error) {
 	return func(context *dataflow.Context) (dataflow.Operator, error) {
 		env := *b.env
+		env.Lifetime = context.Lifetime()
 		env.Watermark = func() vec.Value {
 			if watermark := context.Watermark(); watermark != dataflow.BeforeAll && watermark != dataflow.AfterAll {
 				return vec.IntValue(watermark)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/gofunc"
 )
 
 // The names that exist from the start.
@@ -44,7 +45,11 @@ type Header struct {
 func (h *Header) header() *Header { return h }
 
 // Catalog is a set of databases. It is not safe for concurrent use.
-type Catalog struct{ databases map[string]map[slot]Object }
+type Catalog struct {
+	databases map[string]map[slot]Object
+	// Functions belong to no database.
+	Functions gofunc.Registry
+}
 
 type slot struct {
 	name      string
@@ -52,7 +57,9 @@ type slot struct {
 }
 
 // New returns a catalog with only the default database.
-func New() *Catalog { return &Catalog{map[string]map[slot]Object{DefaultDatabase: {}}} }
+func New() *Catalog {
+	return &Catalog{map[string]map[slot]Object{DefaultDatabase: {}}, gofunc.Registry{}}
+}
 
 // Databases lists the databases in order.
 func (c *Catalog) Databases() []string { return slices.Sorted(maps.Keys(c.databases)) }

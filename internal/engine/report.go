@@ -87,9 +87,9 @@ func (x *execution) show(statement *ast.Show) (*report, error) {
 		}
 		return list("database name", x.catalog.Databases()...), nil
 	case "FUNCTIONS":
-		return list("function name", function.Names()...), nil
+		return list("function name", x.catalog.Functions.AllNames()...), nil
 	case "USER FUNCTIONS":
-		return list("function name"), nil
+		return list("function name", x.catalog.Functions.Names()...), nil
 	case "COLUMNS":
 		return x.describe(statement.Name)
 	case "TABLES", "VIEWS":

@@ -3,6 +3,7 @@
 package expr
 
 import (
+	"context"
 	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
@@ -68,6 +69,8 @@ type Function struct {
 	Volatile bool
 	// Total means that the kernel never fails, so it may run on rows that do not need it.
 	Total bool
+	// Foreign means that the kernel runs the host's code, which only a running job may do.
+	Foreign bool
 	// NewKernel prepares one call for use by one goroutine. This is the place to choose a loop by
 	// type, and to compile a pattern if that argument is a [Literal].
 	NewKernel func(call *Call, env *Env) (Kernel, error)
@@ -84,6 +87,8 @@ type Env struct {
 	Now  func() time.Time
 	// Watermark returns that of the operator which evaluates the expression, or NULL.
 	Watermark func() vec.Value
+	// Lifetime ends with the job, and is nil while that is planned.
+	Lifetime context.Context
 }
 
 // Null returns the NULL of a type.

@@ -19,6 +19,11 @@ func IsVolatile(e Expr) bool {
 	return Any(e, func(e Expr) bool { call, ok := e.(*Call); return ok && call.Func.Volatile })
 }
 
+// IsForeign reports whether e calls a function that the host wrote.
+func IsForeign(e Expr) bool {
+	return Any(e, func(e Expr) bool { call, ok := e.(*Call); return ok && call.Func.Foreign })
+}
+
 // CanFail reports whether evaluating e may give an error for some row.
 func CanFail(e Expr) bool {
 	return Any(e, func(e Expr) bool { call, ok := e.(*Call); return ok && !call.Func.Total })

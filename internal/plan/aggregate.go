@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
+	"github.com/freshet-sql/freshet/internal/gofunc"
 )
 
 // SingleValue is the aggregate behind a scalar subquery: the only row's value, and an error if there are more.
@@ -12,6 +14,7 @@ const SingleValue = "SINGLE_VALUE"
 
 // AggregateCall is an aggregate or ranking function in the normal form of package function.
 type AggregateCall struct {
+	diag.Pos
 	Name     string
 	Args     []expr.Expr
 	Distinct bool
@@ -19,7 +22,15 @@ type AggregateCall struct {
 	Output   *expr.Column
 	// Monotonic marks a MIN or MAX in which each retracted value is replaced by one that is at least as extreme.
 	Monotonic bool
+	// Go is nil for a built-in function.
+	Go *gofunc.AggregateCall
 }
+
+// Retracts reports whether a row can be taken out of the call's state again.
+func (c AggregateCall) Retracts() bool { return c.Go == nil || c.Go.Retracts() }
+
+// Merges reports whether the states of two groups can be made one. With DISTINCT that is done by adding values.
+func (c AggregateCall) Merges() bool { return c.Go == nil || c.Go.Merges() || c.Distinct }
 
 // KeepsValues reports whether the call's state grows with the rows of a group.
 func (c AggregateCall) KeepsValues(updating bool) bool {

@@ -34,12 +34,13 @@ type Program struct {
 	calls    []plan.AggregateCall
 	retracts bool
 	inputs   *expr.Program
+	env      *expr.Env
 	weights  [][]int32 // scratch, by call
 }
 
 // Compile prepares calls over rows of a layout. Only with retracts can rows be taken out again.
 func Compile(calls []plan.AggregateCall, layout []*expr.Column, env *expr.Env, retracts bool) (*Program, error) {
-	p := &Program{calls: slices.Clone(calls), retracts: retracts, weights: make([][]int32, len(calls))}
+	p := &Program{calls: slices.Clone(calls), retracts: retracts, env: env, weights: make([][]int32, len(calls))}
 	var inputs []expr.Expr
 	for i := range p.calls {
 		call := &p.calls[i]
@@ -77,7 +78,7 @@ type Set struct {
 func (p *Program) NewSet() *Set {
 	s := &Set{program: p, args: make([][]*vec.Vector, len(p.calls))}
 	for i, call := range p.calls {
-		s.accumulators = append(s.accumulators, newAccumulator(call, p.retracts))
+		s.accumulators = append(s.accumulators, newAccumulator(call, p.env, p.retracts))
 		if call.Distinct {
 			s.shareDistinct(i)
 		}
@@ -136,7 +137,7 @@ func (s *Set) Update(batch *vec.Batch, groups, weights []int32, running []*vec.V
 			return err
 		}
 	}
-	return nil
+	return s.fault()
 }
 
 func keepTrue(weights []int32, filter *vec.Vector) {
@@ -212,7 +213,7 @@ func (s *Set) Merge(into []int32, from *Set, groups []int32) error {
 			}
 		}
 	}
-	return nil
+	return s.fault()
 }
 
 // Clear empties a group and frees what it held.

@@ -9,7 +9,10 @@ import (
 )
 
 // newAccumulator picks the leanest form that can compute a call.
-func newAccumulator(call plan.AggregateCall, retracts bool) accumulator {
+func newAccumulator(call plan.AggregateCall, env *expr.Env, retracts bool) accumulator {
+	if call.Go != nil {
+		return &foreign{folder: call.Go.NewFolder(env.Lifetime)}
+	}
 	result := call.Output.DataType
 	switch call.Name {
 	case "COUNT":
@@ -33,7 +36,7 @@ func nullSkippingArgs(call plan.AggregateCall) int {
 	switch {
 	case call.Name == "COUNT":
 		return len(call.Args)
-	case call.Name == plan.SingleValue, call.Name == "JSON_OBJECTAGG",
+	case call.Go != nil, call.Name == plan.SingleValue, call.Name == "JSON_OBJECTAGG",
 		call.Name == "ARRAY_AGG" && expr.IsBool(call.Args[1], true):
 		return 0
 	}

@@ -33,7 +33,7 @@ func NewRemember(node *plan.Remember, host op.Host) (dataflow.Operator, error) {
 }
 
 func (r *remember) Process(_ int, batch *vec.Batch) error {
-	added, err := r.compute.Project(batch.Columns, batch.Len)
+	added, err := r.computeForNew(batch)
 	if err != nil {
 		return err
 	}
@@ -58,6 +58,28 @@ func (r *remember) Process(_ int, batch *vec.Batch) error {
 	out := vec.Batch{Len: batch.Len, Columns: slices.Concat(batch.Columns, added), Kinds: batch.Kinds}
 	r.host.Emit(out.Take(r.kept))
 	return nil
+}
+
+// computeForNew returns the added columns, in which a retraction's values are yet to be set.
+// Computing them could cost a call of the host's code, or fail.
+func (r *remember) computeForNew(batch *vec.Batch) ([]*vec.Vector, error) {
+	r.kept = r.kept[:0]
+	for row := range batch.Len {
+		if !batch.Kind(row).Retracts() {
+			r.kept = append(r.kept, int32(row))
+		}
+	}
+	if len(r.kept) == batch.Len {
+		return r.compute.Project(batch.Columns, batch.Len)
+	}
+	computed, err := r.compute.Eval(vec.TakeAll(batch.Columns, r.kept), len(r.kept))
+	added := make([]*vec.Vector, len(computed))
+	for i, column := range computed {
+		added[i] = &vec.Vector{Layout: column.Layout}
+		added[i].Resize(batch.Len)
+		added[i].Scatter(column, r.kept)
+	}
+	return added, err
 }
 
 func (r *remember) StateSize() int { return r.rows.Len() }

@@ -2,6 +2,7 @@ package calc
 
 import (
 	"context"
+	"slices"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
@@ -15,6 +16,8 @@ type values struct {
 	node *plan.Values
 	env  *expr.Env
 	err  error
+	// deferred is the feed, if the rows are still to be given.
+	deferred *dataflow.Feed
 }
 
 // NewValues returns a source that gives the rows of a VALUES clause as one commit.
@@ -25,11 +28,23 @@ func NewValues(node *plan.Values, env *expr.Env) dataflow.Source {
 func (*values) Bounded() bool { return true }
 
 // Attach gives the rows before the job starts, so that even its first epoch has them.
+// Those that call the host's code wait for Run, since the engine is locked until then.
 func (v *values) Attach(feed *dataflow.Feed) {
+	if slices.ContainsFunc(plan.Exprs(v.node), expr.IsForeign) {
+		v.deferred = feed
+		return
+	}
 	v.err = diag.Contain(func() error { return v.push(feed) })
 }
 
-func (v *values) Run(context.Context) error { return v.err }
+func (v *values) Run(ctx context.Context) error {
+	if v.deferred == nil {
+		return v.err
+	}
+	running := *v.env
+	running.Lifetime, v.env = ctx, &running
+	return v.push(v.deferred)
+}
 
 func (v *values) push(feed *dataflow.Feed) error {
 	batch := vec.NewBatch(plan.Types(v.node.Output), len(v.node.Rows))

@@ -52,12 +52,12 @@ func newTape(aggregates []plan.AggregateCall, operands []*expr.Column, env *expr
 }
 
 func collects(call plan.AggregateCall) bool {
-	return lists(call) || call.Name == "COLLECT" || call.Name == "JSON_OBJECTAGG"
+	return lists(call) || call.Name == "COLLECT" || call.Name == "JSON_OBJECTAGG" || call.Go != nil
 }
 
-// lists reports whether a call's value shows the order in which it got its rows.
+// lists reports whether a call must get a frame's rows from the first: its value shows their order, or it cannot give one back.
 func lists(call plan.AggregateCall) bool {
-	return call.Name == "LISTAGG" || call.Name == "ARRAY_AGG" || call.Name == "JSON_ARRAYAGG"
+	return call.Name == "LISTAGG" || call.Name == "ARRAY_AGG" || call.Name == "JSON_ARRAYAGG" || !call.Retracts()
 }
 
 // idle reports whether there are no aggregates, and so nothing to record.

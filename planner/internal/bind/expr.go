@@ -7,7 +7,6 @@ import (
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
-	"github.com/freshet-sql/freshet/internal/function"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/types"
 )
@@ -99,7 +98,7 @@ func (c clause) call(call *ast.Call) (expr.Expr, error) {
 		return c.over(call)
 	case describesWindow:
 		return c.groupWindowProperty(call)
-	case function.IsAggregate(call.Name):
+	case c.isAggregate(call.Name):
 		return c.aggregate(call)
 	case call.Name == plan.CurrentWatermark:
 		return c.currentWatermark(call)
@@ -108,7 +107,7 @@ func (c clause) call(call *ast.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	bound, err := function.Call(call.Name, args...)
+	bound, err := c.scalarCall(call.Name, args)
 	if err == nil && (call.Distinct || call.Filter != nil) {
 		return nil, call.Errorf("%s is not an aggregate function, so it takes neither DISTINCT nor FILTER", call.Name)
 	}

@@ -14,6 +14,9 @@ import (
 
 // table binds an item of a FROM clause.
 func (b binder) table(table ast.Table, ttls stateTTLs) (Relation, error) {
+	if unnest := b.unnested(table); unnest != nil {
+		return b.unnest(unnest, Relation{Node: oneRow()}, false)
+	}
 	switch table := table.(type) {
 	case *ast.TableName:
 		if table.AsOf != nil {
@@ -28,8 +31,6 @@ func (b binder) table(table ast.Table, ttls stateTTLs) (Relation, error) {
 			return r, err
 		}
 		return r.aliased(table)
-	case *ast.Unnest:
-		return b.unnest(table, Relation{Node: oneRow()}, false)
 	case *ast.TableFunction:
 		return b.tableFunction(table)
 	case *ast.MatchRecognize:
@@ -174,8 +175,8 @@ func (e *Env) CompleteTable(table *catalog.Table) error {
 }
 
 // unnest returns the columns that UNNEST adds to each row of left, and a node with both.
-func (b binder) unnest(syntax *ast.Unnest, left Relation, outer bool) (Relation, error) {
-	collections, err := b.clause("UNNEST", b.scope(left.Columns)).bindAll(syntax.Args)
+func (b binder) unnest(syntax *unnesting, left Relation, outer bool) (Relation, error) {
+	collections, err := syntax.collections(b.clause("UNNEST", b.scope(left.Columns)))
 	if err != nil {
 		return Relation{}, err
 	}

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -190,22 +189,23 @@ func (c clause) aggregateCall(call *ast.Call) (bound plan.AggregateCall, err err
 	if err != nil {
 		return bound, err
 	}
-	resolved, err := function.ResolveAggregate(call.Name, args...)
-	if err == nil && resolved.Name == "JSON_OBJECTAGG" {
-		resolved.Args[0], err = function.Call("JSON_STRING", resolved.Args[0])
+	if bound, err = c.resolveAggregate(call, args); err != nil {
+		return bound, err
 	}
-	if err != nil {
-		return bound, call.Wrap(err)
+	if bound.Distinct = call.Distinct && call.Name != "MIN" && call.Name != "MAX"; call.Filter == nil {
+		return bound, nil
 	}
-	bound = plan.AggregateCall{
-		Name: resolved.Name, Args: resolved.Args, Output: c.IDs.New("$"+strings.ToLower(call.Name), resolved.Type),
-		Distinct: call.Distinct && call.Name != "MIN" && call.Name != "MAX",
+	c.name = "FILTER"
+	if bound.Filter, err = c.condition(call.Filter); err != nil {
+		return bound, err
 	}
-	if call.Filter != nil {
-		c.name = "FILTER"
-		bound.Filter, err = c.condition(call.Filter)
+	for i, arg := range bound.Args {
+		// Such an argument may be computed before the aggregate, and must not meet the rows that the filter rejects.
+		if expr.IsVolatile(arg) && expr.IsForeign(arg) {
+			bound.Args[i] = expr.Case(bound.Filter, arg, expr.Null(arg.Type()))
+		}
 	}
-	return bound, err
+	return bound, nil
 }
 
 // absentKeys binds GROUPING: a bit for each argument, set where the group's set lacks that key.

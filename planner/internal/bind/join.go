@@ -20,7 +20,7 @@ func (b binder) join(syntax *ast.Join, ttls stateTTLs) (Relation, error) {
 	if alias != nil {
 		item = alias.Table
 	}
-	if unnest, ok := item.(*ast.Unnest); ok && extendsRows(syntax) {
+	if unnest := b.unnested(item); unnest != nil && extendsRows(syntax) {
 		return b.joinUnnest(syntax, left, unnest, alias)
 	}
 	kind := [...]plan.JoinKind{plan.InnerJoin, plan.LeftJoin, plan.RightJoin, plan.FullJoin}[syntax.Kind]
@@ -58,7 +58,7 @@ func extendsRows(syntax *ast.Join) bool {
 		(syntax.Kind == ast.InnerJoin || syntax.Kind == ast.LeftJoin && constant && literal.Value.Bool())
 }
 
-func (b binder) joinUnnest(syntax *ast.Join, left Relation, unnest *ast.Unnest, alias *ast.Aliased) (Relation, error) {
+func (b binder) joinUnnest(syntax *ast.Join, left Relation, unnest *unnesting, alias *ast.Aliased) (Relation, error) {
 	r, err := b.unnest(unnest, left, syntax.Kind == ast.LeftJoin)
 	if err == nil {
 		r, err = r.aliased(alias)
@@ -74,7 +74,7 @@ func (b binder) rightSide(join *plan.Join, left Relation, item ast.Table, ttls s
 		return b.versionedTable(join, left, name)
 	}
 	derived, _ := item.(*ast.Derived)
-	if _, unnest := item.(*ast.Unnest); unnest || derived != nil && derived.Lateral {
+	if b.unnested(item) != nil || derived != nil && derived.Lateral {
 		if join.Kind.KeepsUnmatched(1) {
 			return Relation{}, item.Position().Errorf("a %s join cannot have LATERAL or UNNEST on its right", join.Kind)
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/freshet-sql/freshet/internal/decimal"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
-	"github.com/freshet-sql/freshet/internal/function"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/types"
 )
@@ -34,8 +33,8 @@ func (c clause) over(call *ast.Call) (expr.Expr, error) {
 	if all == nil {
 		return nil, call.Errorf("OVER is not allowed in %s", c.name)
 	}
-	if !function.IsAggregate(call.Name) || call.Name == "GROUPING" || call.Name == "GROUPING_ID" {
-		return nil, call.Errorf("%s cannot be used with OVER%s", call.Name, diag.Suggest(call.Name, function.Names()))
+	if !c.isAggregate(call.Name) || call.Name == "GROUPING" || call.Name == "GROUPING_ID" {
+		return nil, call.Errorf("%s cannot be used with OVER%s", call.Name, diag.Suggest(call.Name, c.Catalog.Functions.AllNames()))
 	}
 	c.name, c.overs, c.special = "OVER", nil, nil
 	written, err := all.resolve(*call.Over, len(all.named))

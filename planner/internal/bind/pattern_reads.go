@@ -44,7 +44,7 @@ func (m matchReader) bind(c clause, e ast.Expr) (expr.Expr, error) {
 		return function.Call("PROCTIME")
 	case name == "CLASSIFIER" || name == "MATCH_NUMBER" || name == plan.CurrentWatermark:
 		return nil, call.Errorf("MATCH_RECOGNIZE does not support %s", name)
-	case isTallied(call):
+	case c.isTallied(call):
 		return m.tally(c, call)
 	}
 	return nil, nil
@@ -54,8 +54,8 @@ func isNavigation(name string) bool {
 	return name == "FIRST" || name == "LAST" || name == "PREV" || name == "NEXT"
 }
 
-func isTallied(call *ast.Call) bool {
-	return function.IsAggregate(call.Name) && call.Over == nil && !needsOver(call.Name) && call.Name != "GROUPING" && call.Name != "GROUPING_ID"
+func (b binder) isTallied(call *ast.Call) bool {
+	return b.isAggregate(call.Name) && call.Over == nil && !needsOver(call.Name) && call.Name != "GROUPING" && call.Name != "GROUPING_ID"
 }
 
 // column resolves a name, which may start with a pattern variable.

@@ -36,7 +36,7 @@ func windowFunction(name string) (kind plan.WindowKind, lengths []string, ok boo
 func (b binder) tableFunction(call *ast.TableFunction) (Relation, error) {
 	kind, lengths, ok := windowFunction(call.Name)
 	if !ok {
-		return Relation{}, call.Errorf("unknown table function %s%s", call.Name, diag.Suggest(call.Name, []string{"TUMBLE", "HOP", "CUMULATE", "SESSION"}))
+		return Relation{}, b.unknownTableFunction(call)
 	}
 	args, err := arrange(call, append([]string{"DATA", "TIMECOL"}, lengths...))
 	if err != nil {

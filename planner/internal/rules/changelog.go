@@ -24,7 +24,8 @@ func rememberVolatile(c *Context, n plan.Node) plan.Node {
 		if !ok {
 			return e
 		}
-		if call.Func.Volatile {
+		// A Go function goes with all that is around it, which may guard it from some rows.
+		if call.Func.Volatile || expr.IsVolatile(call) && expr.IsForeign(call) {
 			column := c.IDs.New("$"+call.Func.Name, call.DataType)
 			remember.Added, remember.Exprs = append(remember.Added, column), append(remember.Exprs, call)
 			return column

@@ -90,5 +90,5 @@ func clockShift(e expr.Expr) (shift int64, ok bool) {
 		inner, ok := clockShift(call.Args[0])
 		return shift + inner, ok
 	}
-	return shift, call.Func.Volatile && len(call.Args) == 0 && !plan.IsProcessingTime(call)
+	return shift, call.Func.Volatile && !call.Func.Foreign && len(call.Args) == 0 && !plan.IsProcessingTime(call)
 }

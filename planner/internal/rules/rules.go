@@ -60,6 +60,7 @@ func phases() [][]rule {
 		},
 		{
 			{"refuseLookupOnlyScan", on(refuseLookupOnlyScan)},
+			{"requireMethods", requireMethods},
 			{"distinctPartners", on(distinctPartners)},
 			{"followMonotonic", on(followMonotonic)},
 			{"rememberVolatile", rememberVolatile},

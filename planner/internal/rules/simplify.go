@@ -27,7 +27,7 @@ func foldConstants(c *Context, n plan.Node) plan.Node {
 
 func (c *Context) fold(e expr.Expr) expr.Expr {
 	call, ok := e.(*expr.Call)
-	if !ok || call.Func.Volatile || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return !isConstant(arg) }) {
+	if !ok || call.Func.Volatile || call.Func.Foreign || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return !isConstant(arg) }) {
 		return e
 	}
 	value, err := expr.Constant(call, c.Env.Expr)

@@ -16,7 +16,7 @@ import (
 // Nothing between the two may compute with the window's bounds, which do not exist there any more.
 func sliceWindows(c *Context, aggregate *plan.Aggregate) plan.Node {
 	h, ok := hoistWindow(aggregate.Input)
-	if !ok || c.Batch || h.uses(plan.Exprs(&plan.Aggregate{Calls: aggregate.Calls})...) {
+	if !ok || c.Batch || h.uses(plan.Exprs(&plan.Aggregate{Calls: aggregate.Calls})...) || cannotMergeSlices(h.window, aggregate.Calls) {
 		return nil
 	}
 	sliced := &plan.WindowAggregate{Input: h.input, Window: h.window, Calls: aggregate.Calls}
