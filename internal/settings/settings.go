@@ -31,7 +31,15 @@ type Settings struct {
 	DuplicateEvents bool
 	// DropNulls drops a row that has a NULL for a NOT NULL column, instead of failing.
 	DropNulls bool
+	// QueryBudget and EngineBudget limit the memory of one job and of the whole engine, in bytes. Zero is no limit.
+	QueryBudget, EngineBudget int64
 }
+
+// The keys of the memory budgets.
+const (
+	QueryBudget  = "freshet.memory.query-budget"
+	EngineBudget = "freshet.memory.engine-budget"
+)
 
 // The limits of settings that size a job.
 const (
@@ -64,6 +72,8 @@ func (s *Settings) setters() map[string]func(string) error {
 		"table.exec.source.cdc-events-duplicate":  parsed(&s.DuplicateEvents, units.Bool),
 		"table.exec.sink.not-null-enforcer":       choice(&s.DropNulls, "error", "drop"),
 		"table.exec.sink.upsert-materialize":      parsed(&s.Materialize, materialization),
+		QueryBudget:                               parsed(&s.QueryBudget, units.Size),
+		EngineBudget:                              parsed(&s.EngineBudget, units.Size),
 	}
 }
 

@@ -1,19 +1,53 @@
 package window
 
-func (c *closing) StateBytes() (size int) {
-	c.open.Ascend(func(window openWindow) bool {
-		size += window.inner.StateBytes()
-		return true
-	})
-	return size
+// tally is the state of all open windows or slices. It is asked for after every batch,
+// so it is counted once and then kept up by those that change.
+type tally struct {
+	size, bytes int
+	counted     bool
 }
 
-func (s *slicer) StateBytes() (size int) {
-	for _, part := range s.open {
-		size += part.keys.Bytes() + part.set.Bytes() + part.sizes.Bytes()
-	}
-	return size
+type sized interface {
+	StateSize() int
+	StateBytes() int
 }
+
+func (t *tally) add(part sized, sign int) {
+	t.size, t.bytes = t.size+sign*part.StateSize(), t.bytes+sign*part.StateBytes()
+}
+
+func (c *closing) total() tally {
+	if !c.tally.counted {
+		c.tally = tally{counted: true}
+		c.open.Ascend(func(window openWindow) bool {
+			c.tally.add(window.inner, 1)
+			return true
+		})
+	}
+	return c.tally
+}
+
+func (c *closing) StateSize() int { return c.total().size }
+
+func (c *closing) StateBytes() int { return c.total().bytes }
+
+func (s *slicer) total() tally {
+	if !s.tally.counted {
+		s.tally = tally{counted: true}
+		for _, part := range s.open {
+			s.tally.add(part, 1)
+		}
+	}
+	return s.tally
+}
+
+func (s *slicer) StateSize() int { return s.total().size }
+
+func (s *slicer) StateBytes() int { return s.total().bytes }
+
+func (g *groups) StateSize() int { return g.keys.Len() }
+
+func (g *groups) StateBytes() int { return g.keys.Bytes() + g.set.Bytes() + g.sizes.Bytes() }
 
 func (s *sessions) StateBytes() int {
 	return s.keys.Bytes() + s.newest.Bytes() + s.all.Bytes() + s.numbers.Bytes() + s.timers.Bytes() + s.contents.bytes()

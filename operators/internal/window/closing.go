@@ -26,6 +26,7 @@ type closing struct {
 	newInner  func() Inner
 	open      *btree.BTreeG[openWindow]
 	watermark int64
+	tally     tally
 }
 
 type openWindow struct {
@@ -52,10 +53,13 @@ func (c *closing) Process(input int, batch *vec.Batch) error {
 		if !found {
 			window = openWindow{end, c.newInner()}
 			c.open.ReplaceOrInsert(window)
+		} else {
+			c.tally.add(window.inner, -1)
 		}
 		if err := window.inner.Process(input, rows); err != nil {
 			return err
 		}
+		c.tally.add(window.inner, 1)
 	}
 	return nil
 }
@@ -64,17 +68,10 @@ func (c *closing) Advance(watermark int64) (int64, error) {
 	c.watermark = watermark
 	for first, ok := c.open.Min(); ok && c.clock.closesAt(first.end) <= watermark; first, ok = c.open.Min() {
 		c.open.DeleteMin()
+		c.tally.add(first.inner, -1)
 		if err := first.inner.Finish(); err != nil {
 			return 0, err
 		}
 	}
 	return watermark, nil
-}
-
-func (c *closing) StateSize() (size int) {
-	c.open.Ascend(func(window openWindow) bool {
-		size += window.inner.StateSize()
-		return true
-	})
-	return size
 }

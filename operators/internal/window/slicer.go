@@ -20,6 +20,7 @@ type slicer struct {
 	program   *accumulate.Program
 	open      []*slice // in time order
 	watermark int64
+	tally     tally
 
 	sliceOfRow []int64
 	weights    []int32
@@ -83,11 +84,14 @@ func (s *slicer) slice(end, first, last int64) *slice {
 			first += s.grid.Step
 		}
 		s.open = slices.Insert(s.open, at, &slice{s.newGroups(), end, first, last})
+		s.tally.add(s.open[at], 1)
 	}
 	return s.open[at]
 }
 
 func (s *slicer) add(to *slice, batch *vec.Batch) error {
+	s.tally.add(to, -1)
+	defer s.tally.add(to, 1)
 	ids := to.keys.Of(batch)
 	to.grow()
 	s.weights = countRows(s.host, &to.sizes, batch, ids, s.weights)
@@ -113,6 +117,7 @@ func (s *slicer) Advance(watermark int64) (int64, error) {
 
 // close emits a window, and frees the slices that no later one holds.
 func (s *slicer) close(window int64) error {
+	s.tally.counted = false
 	count := 1
 	for count < len(s.open) && s.open[count].next == window {
 		count++
@@ -179,11 +184,4 @@ func (s *slicer) emit(g *groups, window int64) error {
 		s.host.Emit(&vec.Batch{Len: len(ids), Columns: slices.Concat(g.keys.Take(ids), values, s.bounds.take())})
 	}
 	return nil
-}
-
-func (s *slicer) StateSize() (size int) {
-	for _, part := range s.open {
-		size += part.keys.Len()
-	}
-	return size
 }
