@@ -1,24 +1,18 @@
 package freshet
 
 import (
-	"fmt"
+	"strings"
 
-	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/compose"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/engine"
-	"github.com/freshet-sql/freshet/internal/expr"
-	"github.com/freshet-sql/freshet/internal/govalue"
 	"github.com/freshet-sql/freshet/internal/settings"
-	"github.com/freshet-sql/freshet/sql"
 )
 
 // parse returns a request for each statement of a script. Only a query may be given an encoding.
 func parse(text string, args []any, query bool) ([]engine.Request, error) {
-	script, err := sql.Parse(text)
-	if err != nil {
-		return nil, err
-	}
 	shared := engine.Request{Settings: settings.Values{}}
+	var operands []any
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case Setting:
@@ -28,22 +22,38 @@ func parse(text string, args []any, query bool) ([]engine.Request, error) {
 				return nil, diag.Errorf(diag.ErrInvalid, "only Query takes an Encoding: AsRetract, AsUpsert or AsAppend")
 			}
 		default:
-			value, t, err := govalue.Infer(arg)
-			if err != nil {
-				return nil, fmt.Errorf("parameter %d: %w", len(shared.Params)+1, err)
-			}
-			shared.Params = append(shared.Params, &expr.Literal{Value: value, DataType: t, InUTC: t.ID == changelog.TypeTimestamp})
+			operands = append(operands, arg)
 		}
 	}
-	if len(shared.Params) != script.Params {
-		return nil, diag.Errorf(diag.ErrInvalid, "the SQL has %d parameters, but %d values were given", script.Params, len(shared.Params))
+	filled := compose.Fill(&diag.Script{Text: strings.TrimPrefix(text, "\uFEFF")}, operands, operand)
+	script, err := filled.Parse()
+	if err != nil {
+		return nil, err
 	}
+	shared.Params = filled.Values()
 	requests := make([]engine.Request, len(script.Statements))
 	for i, statement := range script.Statements {
 		requests[i] = shared
 		requests[i].Statement = statement
 	}
 	return requests, nil
+}
+
+// operand returns what an argument puts in the place of its ?.
+func operand(arg any, at diag.Pos) compose.Text {
+	switch arg := arg.(type) {
+	case Table:
+		return compose.Format(at, "(%s)", arg.query(at))
+	case Insert:
+		return arg.statement(at)
+	case Name:
+		return compose.Names(at, "", string(arg))
+	case Grouped:
+		return compose.Failed(at.Errorf("GroupBy needs a Select after it"))
+	case Setting, Encoding:
+		return compose.Failed(at.Errorf("a %T belongs among the arguments of the call that runs the table", arg))
+	}
+	return compose.Value(at, arg)
 }
 
 // parseOne is parse for a call that takes exactly one statement.

@@ -31,10 +31,16 @@ const (
 // may be 10,000 levels deep in all, where each link in a chain of operators, joins or set operations
 // is a level, but a whole chain of AND or OR, or an IN list, is only one.
 func Parse(script string) (*ast.Script, error) {
-	if len(script) > maxBytes {
-		return nil, diag.Errorf(diag.ErrLimit, "the script has %d bytes, and the limit is %d MiB", len(script), maxBytes>>20)
+	return ParseComposed(&diag.Script{Text: strings.TrimPrefix(script, "\uFEFF")})
+}
+
+// ParseComposed is [Parse] for a script that may have been put together from others, where its errors are then placed.
+func ParseComposed(script *diag.Script) (*ast.Script, error) {
+	cursor, err := newCursor(script)
+	if err != nil {
+		return nil, err
 	}
-	r := &reader{Cursor: token.NewCursor(strings.TrimPrefix(script, "\uFEFF"), maxTokens)}
+	r := &reader{Cursor: cursor}
 	parser := tidb.NewParser(tidb.Limits{Depth: maxDepth, Repeats: maxRepeats})
 	parsed := &ast.Script{}
 	for r.Peek(0).Kind != token.End {
@@ -48,6 +54,27 @@ func Parse(script string) (*ast.Script, error) {
 	}
 	parsed.Params = r.params
 	return parsed, nil
+}
+
+// Placeholders returns the offset of each ? in a script, and the offset at which its last token ends.
+func Placeholders(script *diag.Script) (offsets []int, end int, err error) {
+	cursor, err := newCursor(script)
+	if err != nil {
+		return nil, 0, err
+	}
+	for cursor.Peek(0).Kind != token.End {
+		if t := cursor.Next(); t.Key == "?" {
+			offsets = append(offsets, int(t.Start))
+		}
+	}
+	return offsets, cursor.Pos().Offset, cursor.Err()
+}
+
+func newCursor(script *diag.Script) (*token.Cursor, error) {
+	if size := len(script.Text); size > maxBytes {
+		return nil, diag.Errorf(diag.ErrLimit, "the script has %d bytes, and the limit is %d MiB", size, maxBytes>>20)
+	}
+	return token.NewCursor(script, maxTokens), nil
 }
 
 // wholeStatement lowers a statement, and has the parser fill in its queries and expressions.

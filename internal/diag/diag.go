@@ -35,7 +35,7 @@ func (e *classified) Unwrap() []error { return []error{e.class, e.error} }
 
 // Pos is a place in a script. The zero Pos is no place.
 type Pos struct {
-	Script *string
+	Script *Script
 	Offset int // in bytes
 }
 
@@ -57,7 +57,14 @@ func (p Pos) Wrap(err error) error {
 	if _, placed := errors.AsType[*Error](err); placed || err == nil || p.Script == nil {
 		return err
 	}
-	before, after := (*p.Script)[:p.Offset], (*p.Script)[p.Offset:]
+	if p = p.origin(); p.Script.Name != "" {
+		return fmt.Errorf("%s: %w", p.Script.Name, p.place(err))
+	}
+	return p.place(err)
+}
+
+func (p Pos) place(err error) *Error {
+	before, after := p.Script.Text[:p.Offset], p.Script.Text[p.Offset:]
 	lineStart := before[strings.LastIndexByte(before, '\n')+1:]
 	lineEnd, _, _ := strings.Cut(after, "\n")
 	return &Error{

@@ -12,7 +12,7 @@ import (
 )
 
 func at(script, text string) diag.Pos {
-	return diag.Pos{Script: &script, Offset: strings.Index(script, text)}
+	return diag.Pos{Script: &diag.Script{Text: script}, Offset: strings.Index(script, text)}
 }
 
 func TestErrorShowsTheLineWithACaret(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 // It keeps the first error and then stands at the end for good, so that a reader's loops stop by
 // themselves and the reader need only look at [Cursor.Err] when it is done.
 type Cursor struct {
-	script  *string
+	script  *diag.Script
 	tokens  []Token
 	index   int
 	tried   []string // what was looked for at the current token, to suggest in an error
@@ -21,8 +21,8 @@ type Cursor struct {
 }
 
 // NewCursor stands at the first token of a script, which must be shorter than 2 GiB.
-func NewCursor(script string, maxTokens int) *Cursor {
-	c := &Cursor{script: &script}
+func NewCursor(script *diag.Script, maxTokens int) *Cursor {
+	c := &Cursor{script: script}
 	c.tokens, c.scanErr = scan(c.script, maxTokens)
 	return c
 }
@@ -62,12 +62,12 @@ func (c *Cursor) Next() *Token {
 
 // Since returns the script's text from a place to the end of the last token read.
 func (c *Cursor) Since(start diag.Pos) string {
-	return (*c.script)[start.Offset:max(int(c.Peek(-1).Stop), start.Offset)]
+	return c.script.Text[start.Offset:max(int(c.Peek(-1).Stop), start.Offset)]
 }
 
 // OnNewLine reports whether a line ends between the previous token and the current one.
 func (c *Cursor) OnNewLine() bool {
-	return strings.ContainsAny((*c.script)[c.Peek(-1).Stop:c.Peek(0).Start], "\r\n")
+	return strings.ContainsAny(c.script.Text[c.Peek(-1).Stop:c.Peek(0).Start], "\r\n")
 }
 
 // At reports whether a phrase comes next: keywords in upper case or symbols, with spaces between.
@@ -182,5 +182,5 @@ func (c *Cursor) describe(t *Token) string {
 	if t.Kind == End {
 		return "end of the script"
 	}
-	return diag.Quote((*c.script)[t.Start:t.Stop])
+	return diag.Quote(c.script.Text[t.Start:t.Stop])
 }

@@ -53,15 +53,15 @@ type Token struct {
 func (t *Token) IsName() bool { return t.Kind == Word || t.Kind == Quoted }
 
 type scanner struct {
-	script *string
+	script *diag.Script
 	rest   string
 	inHint bool
 }
 
 // scan returns the tokens up to the first error, and then an End token.
-func scan(script *string, maxTokens int) ([]Token, error) {
-	s := scanner{script: script, rest: *script}
-	tokens := make([]Token, 0, min(len(*script)/4, maxTokens)+1)
+func scan(script *diag.Script, maxTokens int) ([]Token, error) {
+	s := scanner{script: script, rest: script.Text}
+	tokens := make([]Token, 0, min(len(script.Text)/4, maxTokens)+1)
 	for {
 		t, err := s.next()
 		if err == nil && t.Kind != End && len(tokens) == maxTokens {
@@ -81,7 +81,7 @@ func scan(script *string, maxTokens int) ([]Token, error) {
 	}
 }
 
-func (s *scanner) offset() int { return len(*s.script) - len(s.rest) }
+func (s *scanner) offset() int { return len(s.script.Text) - len(s.rest) }
 
 func (s *scanner) errorf(format string, args ...any) error {
 	return diag.Pos{Script: s.script, Offset: s.offset()}.SyntaxErrorf(format, args...)

@@ -13,7 +13,7 @@ func (c *Cursor) Show(from int) string {
 	for i := from; i < c.index && text.Len() <= mostShown; i++ {
 		t, before := &c.tokens[i], &c.tokens[max(i-1, from)]
 		if i > from {
-			text.WriteString(spacing((*c.script)[before.Stop:t.Start]))
+			text.WriteString(spacing(c.script.Text[before.Stop:t.Start]))
 		}
 		inHint = t.Key == "/*+" || inHint && t.Key != "*/"
 		// Any hint may be a misspelt OPTIONS.
@@ -22,7 +22,7 @@ func (c *Cursor) Show(from int) string {
 			i += int(t.Span)
 			continue
 		}
-		text.WriteString((*c.script)[t.Start:min(t.Stop, t.Start+mostShown+1)])
+		text.WriteString(c.script.Text[t.Start:min(t.Stop, t.Start+mostShown+1)])
 	}
 	if text.Len() > mostShown {
 		return strings.ToValidUTF8(text.String()[:mostShown], "") + " ..."
