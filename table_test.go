@@ -179,7 +179,7 @@ func TestTableErrorsNameTheStep(t *testing.T) {
 		{orders.As(""), freshet.ErrInvalid, step(2, "As"), "cannot be empty"},
 		{orders.Tumble("id", time.Second), freshet.ErrInvalid, step(2, "Tumble"), "time attribute"},
 		{orders.Hop("ts", 0, time.Second), freshet.ErrInvalid, step(2, "Hop"), "SLIDE"},
-		{orders.Union(orders.Select("id")), freshet.ErrInvalid, step(2, "Union"), "columns"},
+		{orders.Union(orders.Select("id")), freshet.ErrInvalid, step(2, "Union"), "column counts"},
 		{orders.Join(freshet.Table{}, "TRUE"), freshet.ErrInvalid, step(2, "Join"), "empty"},
 		{orders.InsertInto("archive"), freshet.ErrInvalid, step(2, "InsertInto"), "takes 2 columns"},
 		{doubled, freshet.ErrLimit, "step ", "16 MiB"},

@@ -5,12 +5,13 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/sql/internal/token"
 )
 
 // ParseType reads a type by itself, such as DECIMAL(10, 2).
 func ParseType(text string) (changelog.Type, error) {
-	r := &reader{Cursor: token.NewCursor(text, maxTokens)}
+	r := &reader{Cursor: token.NewCursor(&diag.Script{Text: text}, maxTokens)}
 	field := r.dataType()
 	if r.Peek(0).Kind != token.End {
 		r.Unexpected("")
