@@ -13,8 +13,12 @@ type Format struct {
 	// Name is the value of the 'format' option.
 	Name string
 	// NewCodec runs while a statement is planned. Like a [Connector], it must look up every
-	// option that it accepts, whether for reading or writing.
+	// option that it accepts, whether for reading or writing. It is nil if the format has no files.
 	NewCodec func(FormatConfig) (Codec, error)
+	// NewMessageCodec is NewCodec for messages, and nil if the format has none.
+	NewMessageCodec func(FormatConfig) (MessageCodec, error)
+	// Metadata lists the keys and types of what a message can tell beside its rows.
+	Metadata []changelog.Field
 }
 
 // FormatConfig is what a connector says to a [Format].
@@ -28,9 +32,11 @@ type FormatConfig struct {
 	Zone *time.Location
 	// Writing is set for a sink.
 	Writing bool
+	// Subject is what a schema registry would call the messages, if the connector can tell.
+	Subject string
 }
 
-// Codec is a [Format] fitted to one table.
+// Codec is a [Format] fitted to a table of files.
 type Codec interface {
 	// Mode declares the kinds of change that the bytes can express.
 	Mode() changelog.Mode

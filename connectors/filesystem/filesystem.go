@@ -14,6 +14,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/format/csvfmt"
 	"github.com/freshet-sql/freshet/internal/format/jsonfmt"
+	"github.com/freshet-sql/freshet/internal/format/option"
 	"github.com/freshet-sql/freshet/internal/format/rawfmt"
 	"github.com/freshet-sql/freshet/internal/types"
 )
@@ -25,6 +26,7 @@ const standardStream = "-"
 // maxwell-json, and any extra ones. An extra format replaces a built-in one of the same name.
 func Connector(extra ...connectors.Format) connectors.Connector {
 	formats := slices.Concat(extra, []connectors.Format{csvfmt.Format(), rawfmt.Format()}, jsonfmt.Formats())
+	formats = slices.DeleteFunc(formats, func(f connectors.Format) bool { return f.NewCodec == nil })
 	return connectors.Connector{
 		Name: "filesystem",
 		NewSource: func(declared connectors.Table) (connectors.Source, error) {
@@ -79,7 +81,7 @@ func newTable(declared connectors.Table, formats []connectors.Format, writing bo
 	if t.path == standardStream && len(t.stored) < len(t.Columns) {
 		return nil, diag.Errorf(diag.ErrInvalid, "a standard stream has no partitions or metadata columns")
 	}
-	format, err := chooseFormat(options, formats)
+	format, err := option.Format(options, "format", formats)
 	if err != nil {
 		return nil, err
 	}
@@ -87,23 +89,6 @@ func newTable(declared connectors.Table, formats []connectors.Format, writing bo
 		Fields: t.storedFields, Options: options, Prefix: format.Name + ".", Zone: t.Zone, Writing: writing,
 	})
 	return t, err
-}
-
-func chooseFormat(options *connectors.Options, formats []connectors.Format) (connectors.Format, error) {
-	name, given := options.Lookup("format")
-	var names []string
-	for _, format := range formats {
-		if format.Name == name {
-			return format, nil
-		}
-		names = append(names, format.Name)
-	}
-	slices.Sort(names)
-	known := strings.Join(slices.Compact(names), ", ")
-	if !given {
-		return connectors.Format{}, diag.Errorf(diag.ErrInvalid, "the option 'format' is missing: want one of %s", known)
-	}
-	return connectors.Format{}, diag.Errorf(diag.ErrInvalid, "unknown format %s: want one of %s%s", diag.Quote(name), known, diag.Suggest(name, names))
 }
 
 func localPath(options *connectors.Options) string {

@@ -19,7 +19,9 @@ import (
 )
 
 // Format returns the csv format.
-func Format() connectors.Format { return connectors.Format{Name: "csv", NewCodec: newCodec} }
+func Format() connectors.Format {
+	return connectors.Format{Name: "csv", NewCodec: newCodec, NewMessageCodec: newMessageCodec}
+}
 
 // The values of the 'header' option.
 const (
@@ -43,7 +45,7 @@ type dialect struct {
 	plainDecimals    bool
 }
 
-func newCodec(config connectors.FormatConfig) (connectors.Codec, error) {
+func newDialect(config connectors.FormatConfig) (*dialect, error) {
 	options, prefix := config.Options, config.Prefix
 	d := &dialect{
 		Settings:         stream.NewSettings(config),
@@ -67,6 +69,14 @@ func newCodec(config connectors.FormatConfig) (connectors.Codec, error) {
 	}
 	if len(config.Fields) == 0 {
 		return nil, diag.Errorf(diag.ErrInvalid, "the csv format needs at least one physical column")
+	}
+	return d, nil
+}
+
+func newCodec(config connectors.FormatConfig) (connectors.Codec, error) {
+	d, err := newDialect(config)
+	if err != nil {
+		return nil, err
 	}
 	return &stream.Codec[*layout]{
 		Settings: d.Settings, Changes: changelog.Append, Fields: config.Fields,

@@ -52,7 +52,7 @@ func (s *splitter) split(text string, final bool) (size int, err error) {
 				if !final {
 					return 0, errUnfinished
 				}
-				return len(text), diag.Errorf(diag.ErrBadValue, "a quote is never closed, so the rest of the file is one field: %s", diag.Quote(text))
+				return len(text), diag.Errorf(diag.ErrBadValue, "a quote is never closed, so all the rest is one field: %s", diag.Quote(text))
 			}
 			s.skipSpaces()
 			s.blank = false

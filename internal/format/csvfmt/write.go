@@ -45,30 +45,34 @@ func (w *writer) appendRows(dst []byte, b *vec.Batch) ([]byte, error) {
 		dst, w.needsHeader = append(dst[:len(dst)-len(w.delimiter)], '\n'), false
 	}
 	for row := range b.Len {
-		start := len(dst)
-		for i, values := range b.Columns {
-			if i > 0 {
-				dst = appendCharacter(dst, w.delimiter)
-			}
-			switch t := &w.fields[i].Type; {
-			case values.IsNull(row):
-				dst = append(dst, w.null...)
-			case t.ID == changelog.TypeString:
-				dst = w.appendText(dst, values.Strings[row])
-			case (t.ID == changelog.TypeBigInt || t.ID == changelog.TypeInt) && w.quickNumbers:
-				dst = scalar.AppendInt(dst, values.Ints[row])
-			case t.ID == changelog.TypeTimestamp && values.Layout == vec.Int && w.quickStamps:
-				dst = appendCharacter(w.stamps[i].Append(appendCharacter(dst, w.quote), values.Ints[row], scalar.Style{}), w.quote)
-			default:
-				dst = w.appendValue(dst, values.Get(row), t)
-			}
-		}
-		if len(dst)-start == (len(w.fields)-1)*len(w.delimiter) && w.blankIsSkipped() {
-			dst = append(append(dst, w.quote...), w.quote...)
-		}
-		dst = append(dst, '\n')
+		dst = append(w.appendRow(dst, b, row), '\n')
 	}
 	return dst, nil
+}
+
+func (w *writer) appendRow(dst []byte, b *vec.Batch, row int) []byte {
+	start := len(dst)
+	for i, values := range b.Columns {
+		if i > 0 {
+			dst = appendCharacter(dst, w.delimiter)
+		}
+		switch t := &w.fields[i].Type; {
+		case values.IsNull(row):
+			dst = append(dst, w.null...)
+		case t.ID == changelog.TypeString:
+			dst = w.appendText(dst, values.Strings[row])
+		case (t.ID == changelog.TypeBigInt || t.ID == changelog.TypeInt) && w.quickNumbers:
+			dst = scalar.AppendInt(dst, values.Ints[row])
+		case t.ID == changelog.TypeTimestamp && values.Layout == vec.Int && w.quickStamps:
+			dst = appendCharacter(w.stamps[i].Append(appendCharacter(dst, w.quote), values.Ints[row], scalar.Style{}), w.quote)
+		default:
+			dst = w.appendValue(dst, values.Get(row), t)
+		}
+	}
+	if len(dst)-start == (len(w.fields)-1)*len(w.delimiter) && w.blankIsSkipped() {
+		dst = append(append(dst, w.quote...), w.quote...)
+	}
+	return dst
 }
 
 // blankIsSkipped reports whether a reader would pass over a row whose fields are all empty and unquoted.

@@ -95,11 +95,7 @@ type Codec struct {
 
 // TryCodec fits a format to fields, with options whose keys lack the format's prefix.
 func TryCodec(t testing.TB, format connectors.Format, fields []changelog.Field, options Options, writing bool) (*Codec, error) {
-	prefixed := Options{}
-	for key, value := range options {
-		prefixed[format.Name+"."+key] = value
-	}
-	config := connectors.FormatConfig{Fields: fields, Options: connectors.NewOptions(prefixed), Prefix: format.Name + ".", Zone: time.UTC, Writing: writing}
+	config := newConfig(format, fields, options, writing)
 	codec, err := format.NewCodec(config)
 	if err == nil {
 		err = config.Options.Err()

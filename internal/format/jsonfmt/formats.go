@@ -17,10 +17,30 @@ import (
 // Formats returns json, debezium-json, canal-json and maxwell-json.
 func Formats() []connectors.Format {
 	return []connectors.Format{
-		{Name: "json", NewCodec: newJSON},
-		{Name: "debezium-json", NewCodec: newDebezium},
-		{Name: "canal-json", NewCodec: newCanal},
-		{Name: "maxwell-json", NewCodec: newMaxwell},
+		newFormat("json", newJSON, nil),
+		newFormat("debezium-json", newDebezium, debeziumMetadata()),
+		newFormat("canal-json", newCanal, canalMetadata()),
+		newFormat("maxwell-json", newMaxwell, maxwellMetadata()),
+	}
+}
+
+func newFormat(name string, fit func(connectors.FormatConfig) (*dialect, error), offered []metadata) connectors.Format {
+	return connectors.Format{
+		Name: name, Metadata: describe(offered),
+		NewCodec: func(config connectors.FormatConfig) (connectors.Codec, error) {
+			d, err := fit(config)
+			if err != nil {
+				return nil, err
+			}
+			return d.fileCodec(), nil
+		},
+		NewMessageCodec: func(config connectors.FormatConfig) (connectors.MessageCodec, error) {
+			d, err := fit(config)
+			if err != nil {
+				return nil, err
+			}
+			return d.messageCodec(offered), nil
+		},
 	}
 }
 
@@ -40,9 +60,14 @@ type dialect struct {
 	read            readOptions
 	write           writeOptions
 	insert, retract envelope
+	mode            changelog.Mode
+	// record reads the record at the parser's position and adds its changes.
+	record func(*parser) error
+	// wrapped says that a record's members are inside its "payload".
+	wrapped bool
 }
 
-func newDialect(config connectors.FormatConfig) *dialect {
+func newDialect(config connectors.FormatConfig, mode changelog.Mode) *dialect {
 	const defaultDepth, greatestDepth = 1000, 100_000
 	options, prefix := config.Options, config.Prefix
 	depth := options.Int(prefix+"max-depth", defaultDepth)
@@ -51,6 +76,7 @@ func newDialect(config connectors.FormatConfig) *dialect {
 	}
 	d := &dialect{
 		fields: config.Fields,
+		mode:   mode,
 		read:   readOptions{Settings: stream.NewSettings(config), locale: scalar.NewLocale(config), maxDepth: int(depth)},
 		write: writeOptions{
 			style: scalar.Style{
@@ -66,24 +92,33 @@ func newDialect(config connectors.FormatConfig) *dialect {
 	return d
 }
 
-func (d *dialect) codec(mode changelog.Mode, message func(*parser) error) connectors.Codec {
+func (d *dialect) fileCodec() connectors.Codec {
 	return &stream.Codec[position]{
-		Settings: d.read.Settings, Changes: mode, Fields: d.fields,
-		NewParser:   func(columns []int) stream.Parser[position] { return newParser(&d.read, d.fields, columns, message) },
+		Settings: d.read.Settings, Changes: d.mode, Fields: d.fields,
+		NewParser:   func(columns []int) stream.Parser[position] { return newParser(&d.read, d.fields, columns, d.record) },
 		NewAppender: d.newAppender,
 	}
 }
 
 func (d *dialect) newAppender() stream.Appender {
-	w := newRowWriter(d.fields, d.write)
-	return func(dst []byte, b *vec.Batch) ([]byte, error) {
-		for row := range b.Len {
-			around := &d.insert
-			if b.Kind(row).Retracts() {
-				around = &d.retract
-			}
-			dst = append(append(w.Append(append(dst, around.open...), b, row), around.close...), '\n')
+	appendRow := d.newRowAppender()
+	return func(dst []byte, b *vec.Batch) (_ []byte, err error) {
+		for row := 0; row < b.Len && err == nil; row++ {
+			dst, err = appendRow(dst, b, row)
+			dst = append(dst, '\n')
 		}
+		return dst, err
+	}
+}
+
+func (d *dialect) newRowAppender() stream.RowAppender {
+	w := newRowWriter(d.fields, d.write)
+	return func(dst []byte, b *vec.Batch, row int) ([]byte, error) {
+		around := &d.insert
+		if b.Kind(row).Retracts() {
+			around = &d.retract
+		}
+		dst = append(w.Append(append(dst, around.open...), b, row), around.close...)
 		if w.metNullKey && w.nullKeyMode == nullKeyFail {
 			return dst, diag.Errorf(diag.ErrBadValue, "JSON cannot hold a map with a null key: set '%smap-null-key.mode' to '%s' or '%s'",
 				d.read.Prefix, nullKeyDrop, nullKeyLiteral)
@@ -92,17 +127,18 @@ func (d *dialect) newAppender() stream.Appender {
 	}
 }
 
-func newJSON(config connectors.FormatConfig) (connectors.Codec, error) {
-	d := newDialect(config)
+func newJSON(config connectors.FormatConfig) (*dialect, error) {
+	d := newDialect(config, changelog.Append)
 	config.Options.Bool(config.Prefix+"decode.json-parser.enabled", true) // chooses between Flink's two parsers
 	if d.read.requireFields = config.Options.Bool(config.Prefix+"fail-on-missing-field", false); d.read.requireFields && d.read.Lenient {
 		return nil, diag.Errorf(diag.ErrInvalid, "'%[1]sfail-on-missing-field' and '%[1]signore-parse-errors' cannot both be true", config.Prefix)
 	}
-	return d.codec(changelog.Append, plainRow), nil
+	d.record = plainRow
+	return d, nil
 }
 
-func newDebezium(config connectors.FormatConfig) (connectors.Codec, error) {
-	d := newDialect(config)
+func newDebezium(config connectors.FormatConfig) (*dialect, error) {
+	d := newDialect(config, changelog.Retract)
 	d.insert = envelope{`{"before":null,"after":`, `,"op":"c"}`}
 	d.retract = envelope{`{"before":`, `,"after":null,"op":"d"}`}
 	if d.write.omitNulls {
@@ -113,21 +149,24 @@ func newDebezium(config connectors.FormatConfig) (connectors.Codec, error) {
 	if wrapped && config.Writing {
 		config.Options.Refuse(key, errors.New("messages are written without a schema"))
 	}
-	return d.codec(changelog.Retract, debezium{wrapped}.message), nil
+	d.record, d.wrapped = debezium{wrapped}.message, wrapped
+	return d, nil
 }
 
-func newCanal(config connectors.FormatConfig) (connectors.Codec, error) {
-	d := newDialect(config)
+func newCanal(config connectors.FormatConfig) (*dialect, error) {
+	d := newDialect(config, changelog.Retract)
 	d.insert, d.retract = envelope{`{"data":[`, `],"type":"INSERT"}`}, envelope{`{"data":[`, `],"type":"DELETE"}`}
 	filter := canal{
 		database: option.Pattern(config.Options, config.Prefix+"database.include"),
 		table:    option.Pattern(config.Options, config.Prefix+"table.include"),
 	}
-	return d.codec(changelog.Retract, filter.message), nil
+	d.record = filter.message
+	return d, nil
 }
 
-func newMaxwell(config connectors.FormatConfig) (connectors.Codec, error) {
-	d := newDialect(config)
+func newMaxwell(config connectors.FormatConfig) (*dialect, error) {
+	d := newDialect(config, changelog.Retract)
 	d.insert, d.retract = envelope{`{"data":`, `,"type":"insert"}`}, envelope{`{"data":`, `,"type":"delete"}`}
-	return d.codec(changelog.Retract, maxwellMessage), nil
+	d.record = maxwellMessage
+	return d, nil
 }

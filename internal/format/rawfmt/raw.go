@@ -1,4 +1,4 @@
-// Package rawfmt is the raw format, in which each line is the value of a table's only column.
+// Package rawfmt is the raw format, in which each line or message is the value of a table's only column.
 package rawfmt
 
 import (
@@ -18,7 +18,9 @@ import (
 )
 
 // Format returns the raw format.
-func Format() connectors.Format { return connectors.Format{Name: "raw", NewCodec: newCodec} }
+func Format() connectors.Format {
+	return connectors.Format{Name: "raw", NewCodec: newCodec, NewMessageCodec: newMessageCodec}
+}
 
 type column struct {
 	changelog.Field
@@ -27,7 +29,7 @@ type column struct {
 	littleEndian bool
 }
 
-func newCodec(config connectors.FormatConfig) (connectors.Codec, error) {
+func newColumn(config connectors.FormatConfig) (*column, error) {
 	c := &column{
 		Settings:     stream.NewSettings(config),
 		littleEndian: config.Options.Choice(config.Prefix+"endianness", "big-endian", "little-endian") == "little-endian",
@@ -47,6 +49,14 @@ func newCodec(config connectors.FormatConfig) (connectors.Codec, error) {
 		return nil, diag.Errorf(diag.ErrInvalid, "the raw format cannot hold the column %s of type %s", diag.Quote(c.Name), t)
 	}
 	c.Binary = !types.IsText(c.Type)
+	return c, nil
+}
+
+func newCodec(config connectors.FormatConfig) (connectors.Codec, error) {
+	c, err := newColumn(config)
+	if err != nil {
+		return nil, err
+	}
 	return &stream.Codec[struct{}]{
 		Settings: c.Settings, Changes: changelog.Append, Fields: config.Fields,
 		NewParser: func(columns []int) stream.Parser[struct{}] {
@@ -133,20 +143,18 @@ func (p *parser) value(line string) (vec.Value, error) {
 
 func (c *column) appendLines(dst []byte, b *vec.Batch) ([]byte, error) {
 	for row := range b.Len {
-		switch value := b.Columns[0].Get(row); {
-		case value.IsNull():
+		if b.Columns[0].IsNull(row) {
 			return dst, stream.InColumn(c.Name, diag.Errorf(diag.ErrBadValue, "the raw format cannot write NULL"))
-		case c.width == 0:
-			dst = append(dst, value.Text()...)
-		default:
-			dst = c.appendNumber(dst, value)
 		}
-		dst = append(dst, '\n')
+		dst = append(c.appendValue(dst, b.Columns[0].Get(row)), '\n')
 	}
 	return dst, nil
 }
 
-func (c *column) appendNumber(dst []byte, value vec.Value) []byte {
+func (c *column) appendValue(dst []byte, value vec.Value) []byte {
+	if c.width == 0 {
+		return append(dst, value.Text()...)
+	}
 	bits := uint64(value.Int())
 	switch c.Type.ID {
 	case changelog.TypeFloat:
