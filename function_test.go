@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,21 +59,26 @@ func TestScalarFunctionsConvertTheirArgumentsAndResults(t *testing.T) {
 		"place_of": func(id int) place { return place{id, "Oslo"} },
 		"label_of": func(p place) string { return p.Name },
 		"type_of":  func(v any) string { return fmt.Sprintf("%T", v) },
+		"minus":    func(a, b int) int { return a - b },
+		"root":     math.Sqrt,
+		"starts":   strings.HasPrefix,
+		"atoi":     strconv.Atoi,
 		"later":    time.Time.Add,
 		"largest":  func() uint64 { return 1<<64 - 1 },
 	})
 	require.NoError(t, freshet.RegisterScalar(engine, "price", func(s string) string { return s }, freshet.Returns("DECIMAL(5, 2)")))
 	for call, want := range map[string]string{
-		"half(3), HALF(1.5), half(3e0)":                                 "1.5 0.75 1.5",
-		"twice(CAST(4 AS TINYINT)), twice(twice(1))":                    "8 4",
-		"twice(NULL), twice(CAST(NULL AS INT)), nothing()":              "<nil> <nil> <nil>",
-		"is_nil(NULL), is_nil('a'), or_zero(NULL), or_zero(7)":          "true false 0 7",
-		"glue('-'), glue('-', 'a', 'b')":                                " a-b",
-		"sorted(ARRAY[2, 1]), sorted(NULL)":                             "[1 2] <nil>",
-		"place_of(3).city_id, place_of(3).Label, label_of(place_of(3))": "3 Oslo Oslo",
-		"type_of(1), type_of('a'), type_of(NULL)":                       "int64 string <nil>",
-		"later(TIMESTAMP '2024-01-01 00:00:00', INTERVAL '1' MINUTE)":   "2024-01-01 00:01:00 +0000 UTC",
-		"largest(), price('1.5') * 2":                                   "18446744073709551615 3.00",
+		"half(3), HALF(1.5), half(3e0)":                                                 "1.5 0.75 1.5",
+		"twice(CAST(4 AS TINYINT)), twice(twice(1))":                                    "8 4",
+		"minus(5, 3), minus(5, NULL), root(4e0), root(4), starts('ab', 'a'), atoi('7')": "2 <nil> 2 2 true 7",
+		"twice(NULL), twice(CAST(NULL AS INT)), nothing()":                              "<nil> <nil> <nil>",
+		"is_nil(NULL), is_nil('a'), or_zero(NULL), or_zero(7)":                          "true false 0 7",
+		"glue('-'), glue('-', 'a', 'b')":                                                " a-b",
+		"sorted(ARRAY[2, 1]), sorted(NULL)":                                             "[1 2] <nil>",
+		"place_of(3).city_id, place_of(3).Label, label_of(place_of(3))":                 "3 Oslo Oslo",
+		"type_of(1), type_of('a'), type_of(NULL)":                                       "int64 string <nil>",
+		"later(TIMESTAMP '2024-01-01 00:00:00', INTERVAL '1' MINUTE)":                   "2024-01-01 00:01:00 +0000 UTC",
+		"largest(), price('1.5') * 2":                                                   "18446744073709551615 3.00",
 	} {
 		assert.Equal(t, []string{"+I [" + want + "]"}, changes(t, query(t, engine, "SELECT "+call)), call)
 	}
@@ -93,6 +100,7 @@ func TestScalarFunctionsConvertTheirArgumentsAndResults(t *testing.T) {
 	err := failure(query(t, engine, "SELECT or_zero(5000000000)"))
 	require.ErrorIs(t, err, freshet.ErrBadValue)
 	require.ErrorContains(t, err, "the function or_zero: argument 1: ")
+	require.ErrorIs(t, failure(query(t, engine, "SELECT atoi('seven')")), strconv.ErrSyntax)
 	require.ErrorContains(t, failure(query(t, engine, "SELECT price('1234.5')")), "the function price: its result: ")
 }
 
@@ -217,6 +225,13 @@ func TestARetractionCarriesWhatAFunctionGaveItsRow(t *testing.T) {
 	}
 }
 
+func TestAFunctionIsCalledOnceWhereItIsWrittenOnce(t *testing.T) {
+	var calls atomic.Int64
+	engine := withScalars(t, "", map[string]any{"ticket": func() int64 { return calls.Add(1) }})
+	result := query(t, engine, "SELECT ticket() BETWEEN 1 AND 1, NULLIF(ticket(), 0), COALESCE(ticket(), ticket()), ticket()")
+	assert.Equal(t, []string{"+I [true 2 3 4]"}, changes(t, result))
+}
+
 func TestADeterministicFunctionKeepsNoRowsAndCanBeAKey(t *testing.T) {
 	engine := open(t, "CREATE TABLE t (k STRING PRIMARY KEY NOT ENFORCED)")
 	require.NoError(t, freshet.RegisterScalar(engine, "steady", strings.ToUpper, freshet.Deterministic()))
@@ -265,6 +280,9 @@ func TestTableFunctionsJoinAsInFlink(t *testing.T) {
 	} {
 		assert.Equal(t, want, finalRows(t, query(t, engine, "SELECT "+sql)), sql)
 	}
+	require.NoError(t, freshet.RegisterTableFunction(engine, "below", func(n int) []int { return rand.Perm(n) }))
+	assert.Equal(t, "[1225 19600]", finalRows(t, query(t, engine,
+		"SELECT COUNT(*), SUM(b) FROM TABLE(below(50)) AS x (a), LATERAL TABLE(below(a)) AS y (b) WHERE b < a")))
 	for sql, want := range map[string]string{
 		"words(s) FROM t":                                     "words is a table function, which stands in FROM",
 		"* FROM t, LATERAL TABLE(wrods(s))":                   `unknown table function WRODS; did you mean "words"?`,

@@ -1,10 +1,6 @@
 package expr
 
-import (
-	"fmt"
-
-	"github.com/freshet-sql/freshet/internal/vec"
-)
+import "github.com/freshet-sql/freshet/internal/vec"
 
 // branch evaluates an expression on some of a batch's rows only.
 type branch struct {
@@ -36,7 +32,7 @@ func (c *compiler) branch(e Expr) (*branch, error) {
 func (c *compiler) reuse(e Expr) Expr {
 	return Rewrite(e, func(e Expr) Expr {
 		call, ok := e.(*Call)
-		if !ok || call.Func.Volatile {
+		if !ok {
 			return e
 		}
 		argSlots := make([]int, len(call.Args))
@@ -46,8 +42,9 @@ func (c *compiler) reuse(e Expr) Expr {
 			}
 			argSlots[i], _ = c.compile(arg) // a missing column is reported by the branch
 		}
-		slot, ok := c.computed[fmt.Sprint(call.Func.Name, argSlots, call.DataType)]
-		if !ok {
+		description, shared := describeCall(call, argSlots)
+		slot, ok := c.computed[description]
+		if !ok || !shared {
 			return e
 		}
 		return c.standIn(slot, e)

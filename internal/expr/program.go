@@ -145,6 +145,15 @@ func (c *compiler) constant(e Expr, description string, value vec.Value) int {
 	return slot
 }
 
+// describeCall returns a key for a call's result, and whether calls with that key may share one.
+// A volatile call of the host's shares only with its own copies, such as BETWEEN makes of its operand.
+func describeCall(call *Call, argSlots []int) (description string, shared bool) {
+	if call.Func.Volatile && call.Func.Foreign {
+		return fmt.Sprintf("%p%v", call.Func, argSlots), true
+	}
+	return fmt.Sprint(call.Func.Name, argSlots, call.DataType), !call.Func.Volatile
+}
+
 func (c *compiler) call(call *Call) (int, error) {
 	argSlots := make([]int, len(call.Args))
 	for i, arg := range call.Args {
@@ -153,8 +162,8 @@ func (c *compiler) call(call *Call) (int, error) {
 			return 0, err
 		}
 	}
-	description := fmt.Sprint(call.Func.Name, argSlots, call.DataType)
-	if slot, ok := c.computed[description]; ok && !call.Func.Volatile {
+	description, shared := describeCall(call, argSlots)
+	if slot, ok := c.computed[description]; ok && shared {
 		return slot, nil
 	}
 	kernel, err := call.Func.NewKernel(call, c.env)

@@ -1,7 +1,6 @@
 package gofunc
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,7 +9,6 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/gostate"
-	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // Aggregate folds the rows of each group into a value of the host's own type.
@@ -19,11 +17,14 @@ type Aggregate struct {
 	add, result    *signature
 	retract, merge *signature // nil if the type has none
 	out            output
+	directResult   directResult
 	state          stateType
 }
 
 // Accumulator is a pointer to the host's value for one group.
 type Accumulator struct{ pointer reflect.Value }
+
+func typed[A any](a Accumulator) *A { return (*A)(a.pointer.UnsafePointer()) }
 
 // stateType is what only generic code can do with an accumulator.
 type stateType struct {
@@ -32,6 +33,7 @@ type stateType struct {
 	size   func(Accumulator) int
 	append func([]byte, Accumulator) ([]byte, error)
 	decode func([]byte, Accumulator) error
+	direct func(method any, args []changelog.Type) directChange
 }
 
 // NewAggregate takes a type whose pointer has the methods Add and Result, and perhaps Retract and Merge.
@@ -41,12 +43,14 @@ func NewAggregate[A any](name string, options Options) (*Aggregate, error) {
 		return nil, f.refuse(err)
 	}
 	codec, err := gostate.NewCodec[A]()
-	typed := func(a Accumulator) *A { return (*A)(a.pointer.UnsafePointer()) }
+	if options.Returns == nil {
+		f.directResult = newDirectResult[A](f.result.fn.Interface())
+	}
 	f.state = stateType{
-		goType: reflect.TypeFor[A](), layout: codec.Layout(),
-		size:   func(a Accumulator) int { return gostate.Size(typed(a)) },
-		append: func(b []byte, a Accumulator) ([]byte, error) { return codec.Append(b, typed(a)) },
-		decode: func(b []byte, a Accumulator) error { return codec.Decode(b, typed(a)) },
+		goType: reflect.TypeFor[A](), layout: codec.Layout(), direct: newDirectChange[A],
+		size:   func(a Accumulator) int { return gostate.Size(typed[A](a)) },
+		append: func(b []byte, a Accumulator) ([]byte, error) { return codec.Append(b, typed[A](a)) },
+		decode: func(b []byte, a Accumulator) error { return codec.Decode(b, typed[A](a)) },
 	}
 	return f, f.refuse(err)
 }
@@ -98,13 +102,14 @@ func (f *Aggregate) Lacks(method, why string) error {
 // AggregateCall is an aggregate function with the conversions for arguments of certain types.
 type AggregateCall struct {
 	*Aggregate
+	args               []changelog.Type
 	adding, retracting *binding
 }
 
 // Call checks the arguments.
 func (f *Aggregate) Call(args []expr.Expr) (*AggregateCall, error) {
 	adding, err := f.add.bind(typesOf(args))
-	call := &AggregateCall{Aggregate: f, adding: adding}
+	call := &AggregateCall{Aggregate: f, args: typesOf(args), adding: adding}
 	if err == nil && f.Retracts() {
 		call.retracting, err = f.retract.bind(typesOf(args))
 	}
@@ -113,99 +118,3 @@ func (f *Aggregate) Call(args []expr.Expr) (*AggregateCall, error) {
 
 // Type returns the type of the result.
 func (f *Aggregate) Type() changelog.Type { return f.out.sqlType }
-
-// Folder works on accumulators, for one goroutine.
-type Folder struct {
-	*Aggregate
-	lifetime            context.Context
-	adder, retractor    *caller
-	resultIn, mergingIn []reflect.Value
-}
-
-// NewFolder returns a folder whose calls get ctx.
-func (c *AggregateCall) NewFolder(ctx context.Context) *Folder {
-	f := &Folder{Aggregate: c.Aggregate, lifetime: ctx, adder: c.adding.newCaller(ctx), resultIn: make([]reflect.Value, c.result.leading)}
-	if c.Retracts() {
-		f.retractor = c.retracting.newCaller(ctx)
-	}
-	if c.Merges() {
-		f.mergingIn = make([]reflect.Value, c.merge.leading+1)
-	}
-	return f
-}
-
-// New returns an empty accumulator.
-func (f *Folder) New() Accumulator { return Accumulator{reflect.New(f.state.goType)} }
-
-// Skips reports whether a row has a NULL that the function cannot take.
-func (f *Folder) Skips(args []*vec.Vector, row int) bool { return f.adder.skips(args, row) }
-
-// Add takes in a row that is not skipped.
-func (f *Folder) Add(a Accumulator, args []*vec.Vector, row int) error {
-	return f.change(f.adder, a, args, row)
-}
-
-// Retract takes such a row out.
-func (f *Folder) Retract(a Accumulator, args []*vec.Vector, row int) error {
-	return f.change(f.retractor, a, args, row)
-}
-
-func (f *Folder) change(c *caller, a Accumulator, args []*vec.Vector, row int) error {
-	return f.run(func() error {
-		if f.lifetime.Err() != nil {
-			return context.Cause(f.lifetime)
-		}
-		if err := c.load(args, row); err != nil {
-			return err
-		}
-		c.in[0] = a.pointer
-		_, err := c.invoke()
-		return err
-	})
-}
-
-// Merge adds the rows of from to into, and leaves from as it was. If the function cannot merge, into must be empty.
-func (f *Folder) Merge(into, from Accumulator) error {
-	if !f.Merges() {
-		copied, err := f.Append(nil, from)
-		if err != nil {
-			return err
-		}
-		return f.Decode(copied, into)
-	}
-	return f.run(func() error {
-		f.mergingIn[0], f.mergingIn[len(f.mergingIn)-1] = into.pointer, from.pointer
-		_, err := f.merge.call(f.adder.ctx, f.mergingIn)
-		return err
-	})
-}
-
-// Result returns an accumulator's value.
-func (f *Folder) Result(a Accumulator) (value vec.Value, err error) {
-	err = f.run(func() error {
-		f.resultIn[0] = a.pointer
-		results, err := f.result.call(f.adder.ctx, f.resultIn)
-		if err == nil {
-			value, err = f.out.value(results[0])
-		}
-		return err
-	})
-	return value, err
-}
-
-// Size estimates an accumulator's bytes.
-func (f *Folder) Size(a Accumulator) int { return f.state.size(a) }
-
-// Append adds an accumulator's encoding to b.
-func (f *Folder) Append(b []byte, a Accumulator) ([]byte, error) {
-	err := f.run(func() (err error) {
-		b, err = f.state.append(b, a)
-		return err
-	})
-	return b, err
-}
-
-// Decode is the inverse of [Folder.Append].
-func (f *Folder) Decode(b []byte, a Accumulator) error {
-	return f.run(func() error { return f.state.decode(b, a) })
-}

@@ -52,15 +52,13 @@ func floatValue(f float64) vec.Value {
 	return vec.FloatValue(f)
 }
 
-type directScalar func(args []*vec.Vector, row int) (vec.Value, error)
-
 // newDirectScalar serves one or two parameters of the same type, and a result of its default SQL type.
-func newDirectScalar(fn any, args []changelog.Type) directScalar {
+func newDirectScalar(fn any, args []changelog.Type) evaluator {
 	r := readersFor(args)
 	return firstOf(scalarFrom(fn, r.int), scalarFrom(fn, r.int64), scalarFrom(fn, r.float), scalarFrom(fn, r.string))
 }
 
-func scalarFrom[T any](fn any, read reader[T]) directScalar {
+func scalarFrom[T any](fn any, read reader[T]) evaluator {
 	if read == nil {
 		return nil
 	}
@@ -68,7 +66,7 @@ func scalarFrom[T any](fn any, read reader[T]) directScalar {
 		scalarOf(fn, read, vec.StringValue), scalarOf(fn, read, vec.BoolValue))
 }
 
-func scalarOf[T, R any](fn any, read reader[T], value func(R) vec.Value) directScalar {
+func scalarOf[T, R any](fn any, read reader[T], value func(R) vec.Value) evaluator {
 	switch fn := fn.(type) {
 	case func(T) R:
 		return func(args []*vec.Vector, row int) (vec.Value, error) { return value(fn(read(args[0], row))), nil }
@@ -125,7 +123,7 @@ func resultOf[A, R any](method any, value func(R) vec.Value) directResult {
 	return nil
 }
 
-func firstOf[F directScalar | directChange | directResult](candidates ...F) F {
+func firstOf[F evaluator | directChange | directResult](candidates ...F) F {
 	for _, f := range candidates {
 		if f != nil {
 			return f

@@ -25,7 +25,7 @@ func NewScalar(name string, fn any, options Options) (*Scalar, error) {
 		return nil, f.refuse(errors.New("it must return one value, or a value and an error"))
 	}
 	out, err := newOutput(f.signature.results[0], options)
-	f.sqlType = out.sqlType
+	f.sqlType, f.plain = out.sqlType, options.Returns == nil
 	f.value = func(_ context.Context, result reflect.Value) (vec.Value, error) { return out.value(result) }
 	return f, f.refuse(err)
 }
@@ -41,7 +41,9 @@ type rowwise struct {
 	signature     *signature
 	deterministic bool
 	sqlType       changelog.Type
-	value         func(context.Context, reflect.Value) (vec.Value, error)
+	// plain means that the result is a value of its default type.
+	plain bool
+	value func(context.Context, reflect.Value) (vec.Value, error)
 }
 
 // Call applies the function to arguments.
@@ -50,46 +52,60 @@ func (f *rowwise) Call(args []expr.Expr) (expr.Expr, error) {
 	if err != nil {
 		return nil, f.refuse(err)
 	}
+	var direct evaluator
+	if f.plain {
+		direct = newDirectScalar(f.signature.fn.Interface(), typesOf(args))
+	}
 	newKernel := func(_ *expr.Call, env *expr.Env) (expr.Kernel, error) {
 		if env.Lifetime == nil {
 			return nil, f.refuse(errors.New("it runs only in a query, and this value is needed to plan one"))
 		}
-		c := bound.newCaller(env.Lifetime)
+		evaluate := direct
+		if evaluate == nil {
+			evaluate = f.reflected(env.Lifetime, bound)
+		}
 		return func(args []*vec.Vector, out *vec.Vector) error {
-			return f.run(func() error { return f.fill(env.Lifetime, c, args, out) })
+			return f.run(func() error { return fill(env.Lifetime, bound, evaluate, args, out) })
 		}, nil
 	}
 	called := &expr.Function{Name: strings.ToUpper(f.name), Volatile: !f.deterministic, Foreign: true, NewKernel: newKernel}
 	return &expr.Call{Func: called, Args: args, DataType: f.sqlType}, nil
 }
 
-func (f *rowwise) fill(ctx context.Context, c *caller, args []*vec.Vector, out *vec.Vector) error {
+// evaluator calls a function for a row that is not skipped.
+type evaluator func(args []*vec.Vector, row int) (vec.Value, error)
+
+func (f *rowwise) reflected(ctx context.Context, bound *binding) evaluator {
+	c := bound.newCaller(ctx)
+	return func(args []*vec.Vector, row int) (vec.Value, error) {
+		if err := c.load(args, row); err != nil {
+			return vec.Null, err
+		}
+		results, err := c.invoke()
+		if err != nil {
+			return vec.Null, err
+		}
+		return f.value(ctx, results[0])
+	}
+}
+
+func fill(ctx context.Context, bound *binding, evaluate evaluator, args []*vec.Vector, out *vec.Vector) error {
 	for row := range out.Len() {
-		value, err := f.evaluate(ctx, c, args, row)
+		// A slow function would otherwise hold up Close for the rest of its batch.
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if bound.skips(args, row) {
+			out.SetNull(row)
+			continue
+		}
+		value, err := evaluate(args, row)
 		if err != nil {
 			return err
 		}
 		out.Set(row, value)
 	}
 	return nil
-}
-
-func (f *rowwise) evaluate(ctx context.Context, c *caller, args []*vec.Vector, row int) (vec.Value, error) {
-	// A slow function would otherwise hold up Close for the rest of its batch.
-	if ctx.Err() != nil {
-		return vec.Null, context.Cause(ctx)
-	}
-	if c.skips(args, row) {
-		return vec.Null, nil
-	}
-	if err := c.load(args, row); err != nil {
-		return vec.Null, err
-	}
-	results, err := c.invoke()
-	if err != nil {
-		return vec.Null, err
-	}
-	return f.value(ctx, results[0])
 }
 
 func typesOf(args []expr.Expr) []changelog.Type {

@@ -1,6 +1,8 @@
 package calc
 
 import (
+	"slices"
+
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
@@ -40,14 +42,31 @@ func (u *unnest) reset() {
 	u.rows, u.added = u.rows[:0], vec.NewBatch(plan.Types(added), 0).Columns
 }
 
+// foreignRows is how many calls of a table function are made at once, since each may give many rows.
+const foreignRows = 16
+
 func (u *unnest) Process(_ int, batch *vec.Batch) error {
-	collections, err := u.collections.Eval(batch.Columns, batch.Len)
+	step := batch.Len
+	if slices.ContainsFunc(u.node.Collections, expr.IsForeign) {
+		step = foreignRows
+	}
+	for start := 0; start < batch.Len; start += step {
+		if err := u.unnestRows(batch, start, min(start+step, batch.Len)); err != nil {
+			return err
+		}
+	}
+	u.flush(batch)
+	return nil
+}
+
+func (u *unnest) unnestRows(batch *vec.Batch, start, end int) error {
+	collections, err := u.collections.Eval(batch.Slice(start, end).Columns, end-start)
 	if err != nil {
 		return err
 	}
-	for row := range batch.Len {
+	for row := start; row < end; row++ {
 		for i, collection := range collections {
-			u.cursors[i] = cursor{kind: u.node.Collections[i].Type().ID, rest: collection.Get(row).Text()}
+			u.cursors[i] = cursor{kind: u.node.Collections[i].Type().ID, rest: collection.Get(row - start).Text()}
 		}
 		if u.node.Outer && !u.more() {
 			u.appendElements(batch, row, vec.Null)
@@ -56,7 +75,6 @@ func (u *unnest) Process(_ int, batch *vec.Batch) error {
 			u.appendElements(batch, row, vec.IntValue(ordinal))
 		}
 	}
-	u.flush(batch)
 	return nil
 }
 
