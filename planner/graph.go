@@ -88,6 +88,7 @@ func (g *grapher) step(n plan.Node) *plan.Step {
 	}
 	mark := fingerprint(step)
 	if shared := g.steps[mark]; shared != nil && !differsEachTime(n) {
+		extendReach(shared, n)
 		return shared
 	}
 	for _, key := range g.Of(n).Keys {
@@ -97,6 +98,15 @@ func (g *grapher) step(n plan.Node) *plan.Step {
 	step.Unbounded = unbounded(step)
 	g.steps[mark], g.graph = step, append(g.graph, step)
 	return step
+}
+
+// extendReach makes a shared watermark step as exact as the most demanding of its readers needs.
+func extendReach(shared *plan.Step, n plan.Node) {
+	if watermark, ok := n.(*plan.Watermark); ok {
+		extended := *shared.Node.(*plan.Watermark)
+		extended.Reach = max(extended.Reach, watermark.Reach)
+		shared.Node = &extended
+	}
 }
 
 // differsEachTime reports whether two nodes that read alike, such as two RAND()s, must yet stay two.
