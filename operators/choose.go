@@ -8,6 +8,7 @@ import (
 	"github.com/freshet-sql/freshet/operators/internal/aggregate"
 	"github.com/freshet-sql/freshet/operators/internal/calc"
 	"github.com/freshet-sql/freshet/operators/internal/join"
+	"github.com/freshet-sql/freshet/operators/internal/keyed"
 	"github.com/freshet-sql/freshet/operators/internal/op"
 	"github.com/freshet-sql/freshet/operators/internal/rank"
 	"github.com/freshet-sql/freshet/operators/internal/reencode"
@@ -51,6 +52,8 @@ func newOperator(step *plan.Step, host op.Host) (dataflow.Operator, error) {
 		return newOver(n, host, step.Updating(0))
 	case *plan.Match:
 		return newMatch(n, host)
+	case *plan.Process:
+		return keyed.New(n, host)
 	case *plan.Lookup:
 		return join.NewLookup(n, host, step.Updating(0))
 	case *plan.Timeless:

@@ -18,6 +18,12 @@ func spread(n plan.Node) (plan.Spread, [][]int) {
 		if len(n.Keys) > 0 {
 			return plan.ByKey, [][]int{expr.Positions(n.Left.Columns(), n.KeyColumns(0)), expr.Positions(n.Right.Columns(), n.KeyColumns(1))}
 		}
+	case *plan.Process:
+		keys := make([][]int, len(n.Sides))
+		for i, side := range n.Sides {
+			keys[i] = expr.Positions(side.Input.Columns(), side.Key)
+		}
+		return plan.ByKey, keys
 	case *plan.Reencode:
 		if n.How == plan.DropBefore || n.How == plan.BeforeToDelete {
 			return plan.LikeInput, nil
@@ -68,6 +74,8 @@ func unbounded(step *plan.Step) bool {
 		return n.Within == 0
 	case *plan.Lookup:
 		return step.Updating(0)
+	case *plan.Process:
+		return len(n.Function.States) > 0
 	case *plan.Remember:
 		return true
 	}

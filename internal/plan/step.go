@@ -58,6 +58,8 @@ func (s *Step) Title() string {
 		return d.Title + " " + n.Source.Name
 	case *Watermark:
 		return d.Title + " " + n.Source.Name
+	case *Process:
+		return d.Title + " " + n.Name
 	case *Sink:
 		if n.Target.Name != "" {
 			return d.Title + " " + n.Target.Name

@@ -52,6 +52,8 @@ func ReadsWatermarks(n Node) bool {
 		return n.Window.Kind == Session && !n.Window.Processing
 	case *WindowAggregate:
 		return !n.Window.Processing
+	case *Process:
+		return n.Function.Timed()
 	}
 	return false
 }

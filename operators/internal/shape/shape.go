@@ -142,6 +142,8 @@ func (d *describer) describe() {
 		d.holdsBack(nil)
 	case *plan.Match:
 		d.match(n)
+	case *plan.Process:
+		d.process(n)
 	}
 }
 

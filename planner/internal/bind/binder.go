@@ -137,6 +137,8 @@ func (b binder) body(body ast.Body) (r Relation, err error) {
 		return b.setOperation(body)
 	case *ast.Values:
 		return b.values(body)
+	case *ast.Process:
+		return b.process(body)
 	}
 	r, _, err = b.selection(body.(*ast.Select), nil)
 	return r, err

@@ -59,7 +59,7 @@ func emitsOnce(n plan.Node, batch bool) bool {
 		return n.Closing != nil || n.Interval != nil
 	case *plan.AssignWindows:
 		return n.Window.Kind == plan.Session
-	case *plan.WindowAggregate, *plan.Match:
+	case *plan.WindowAggregate, *plan.Match, *plan.Process:
 		return true
 	}
 	return false

@@ -56,6 +56,11 @@ func roles(n plan.Node, inputs []*Properties, batch bool) Roles {
 			r[column.ID] = inputs[0].Roles[n.OrderBy[0].Column.ID]
 		}
 		return r
+	case *plan.Process:
+		if n.Time == nil || batch {
+			return Roles{}
+		}
+		return Roles{n.Time.ID: {Time: plan.EventTime}}
 	case *plan.Scan, *plan.Values:
 		return Roles{}
 	}

@@ -103,7 +103,7 @@ func narrowed(n plan.Node, need needs) plan.Node {
 func (need needs) below(n plan.Node) needs {
 	below := needs{columns: expr.ColumnsOf(plan.Exprs(n)...), watermarks: need.watermarks || plan.ReadsWatermarks(n), reach: need.reach}
 	switch n.(type) {
-	case *plan.Project, *plan.Union, *plan.Aggregate, *plan.WindowAggregate, *plan.Match:
+	case *plan.Project, *plan.Union, *plan.Aggregate, *plan.WindowAggregate, *plan.Match, *plan.Process:
 	default:
 		below.columns = below.columns.Union(need.columns)
 	}
@@ -116,7 +116,12 @@ func (need needs) below(n plan.Node) needs {
 	if _, timeless := n.(*plan.Timeless); timeless {
 		below.watermarks, below.reach = false, 0
 	}
-	if currentWatermarks(n) != nil {
+	process, isProcess := n.(*plan.Process)
+	if isProcess {
+		below.watermarks, below.reach = false, 0
+	}
+	// A timer can be for any time, so any row may depend on whether the watermark has come before it.
+	if currentWatermarks(n) != nil || isProcess && process.Function.Timed() {
 		below.watermarks, below.reach = true, math.MaxInt64
 	}
 	return below

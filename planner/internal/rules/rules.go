@@ -41,6 +41,7 @@ func phases() [][]rule {
 		{
 			{"resolveWindowTime", resolveWindowTime},
 			{"resolveMatchTime", on(resolveMatchTime)},
+			{"resolveProcess", on(resolveProcess)},
 			{"checkCurrentWatermark", checkCurrentWatermark},
 			{"closeWindowAggregate", on(closeWindowAggregate)},
 			{"dropAggregateByKey", on(dropAggregateByKey)},

@@ -1,0 +1,358 @@
+package keyed
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/dataflow"
+	"github.com/freshet-sql/freshet/internal/datetime"
+	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/expr"
+	"github.com/freshet-sql/freshet/internal/paged"
+	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/processdef"
+	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/vec"
+	"github.com/freshet-sql/freshet/operators/internal/op"
+	"github.com/freshet-sql/freshet/state"
+)
+
+// operator calls a function for each row and each timer. It keeps a key for as long as it has an entry in some store.
+type operator struct {
+	in        *Instance
+	host      op.Host
+	node      *plan.Process
+	batchSize int
+	sides     []side
+	stores    []*Store // the timers' too
+
+	keys        *state.Keys
+	entryCounts paged.Array[int32] // by key, over all stores
+	emptied     []int32            // the keys that may have no entries
+	oneKey      *vec.Batch
+
+	now, watermark int64
+	// ended means that event time is over, and finished that processing time is too.
+	ended, finished bool
+	timerWasSet     bool
+
+	loading             bool
+	held                []held
+	heldRows, heldBytes int
+
+	checkpointed bool
+	removals     saved.Delta
+	group, item  []byte
+}
+
+// side holds the positions of an input's columns.
+type side struct{ values, key []int }
+
+// held is a batch of a keyed input, or without one a watermark, that waits for the broadcast input to load.
+// It cannot be left in its queue, which would stop a source that feeds both inputs.
+type held struct {
+	input     int
+	batch     *vec.Batch
+	watermark int64
+}
+
+// New returns an operator that runs a new instance of a function.
+func New(node *plan.Process, host op.Host) (dataflow.Operator, error) {
+	key := node.Key()
+	o := &operator{
+		host: host, node: node, batchSize: host.BatchSize(), checkpointed: host.Checkpointed(),
+		keys: state.NewKeys(op.Layouts(key)), oneKey: vec.NewBatch(plan.Types(key), 1),
+		now: dataflow.BeforeAll, watermark: dataflow.BeforeAll, loading: node.Loading != plan.Loaded,
+	}
+	for _, column := range o.oneKey.Columns {
+		column.Resize(1)
+	}
+	o.oneKey.Len = 1
+	return o, processdef.Named(node.Name, o.setUp())
+}
+
+func (o *operator) setUp() (err error) {
+	if o.in, err = o.node.Code.(Code).instantiate(); err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(&o.in.declared, o.node.Function) {
+		return errUnsteady
+	}
+	o.in.operator, o.stores = o, slices.Clone(o.in.stores)
+	for _, t := range o.in.timers {
+		if t != nil {
+			o.stores = append(o.stores, t.Store)
+		}
+	}
+	var rows [][]changelog.Field
+	for _, s := range o.node.Sides {
+		layout := s.Input.Columns()
+		o.sides, rows = append(o.sides, side{expr.Positions(layout, s.Values), expr.Positions(layout, s.Key)}), append(rows, plan.Fields(s.Values))
+	}
+	return o.in.bind(rows, plan.Fields(o.node.Key()))
+}
+
+// run does work that calls the function, and then sends on what that has emitted.
+func (o *operator) run(work func() error) error {
+	defer o.schedule()
+	o.now = max(o.now, o.host.Now())
+	return processdef.Named(o.node.Name, diag.Contain(func() error {
+		if err := work(); err != nil {
+			return err
+		}
+		o.sweep()
+		return o.flush()
+	}))
+}
+
+func (o *operator) schedule() {
+	if at, _, ok := o.in.timers[ProcessingTime].next(); ok {
+		o.host.WakeAt(at)
+	}
+}
+
+func (o *operator) flush() error {
+	batch, err := o.in.Typed.TakeOutput()
+	if batch != nil && err == nil {
+		o.host.Emit(batch)
+	}
+	return err
+}
+
+// sweep forgets the keys that hold nothing. Until then their numbers may still be in use by the batch in hand.
+func (o *operator) sweep() {
+	for _, key := range o.emptied {
+		if *o.entryCounts.At(key) == 0 {
+			o.keys.Delete(key)
+		}
+	}
+	o.emptied = o.emptied[:0]
+}
+
+// Process implements [dataflow.Operator].
+func (o *operator) Process(input int, batch *vec.Batch) error {
+	switch {
+	case o.node.Sides[input].Broadcast():
+		return o.run(func() error { return o.broadcastRows(input, batch) })
+	case o.loading:
+		o.held = append(o.held, held{input: input, batch: batch})
+		o.heldRows, o.heldBytes = o.heldRows+batch.Len, o.heldBytes+batch.Bytes()
+		return nil
+	}
+	if err := o.release(); err != nil {
+		return err
+	}
+	return o.run(func() error { return o.keyedRows(input, batch) })
+}
+
+func (o *operator) broadcastRows(input int, batch *vec.Batch) error {
+	handler := o.in.handlers[input]
+	if err := handler.Load(batch.Project(o.sides[input].values)); err != nil {
+		return fmt.Errorf("input %d: %w", input+1, err)
+	}
+	o.in.scope = inBroadcast
+	for row := range batch.Len {
+		if err := o.returned(handler.Call(row, batch.Kind(row))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *operator) keyedRows(input int, batch *vec.Batch) error {
+	handler, keys := o.in.handlers[input], batch.Project(o.sides[input].key)
+	if err := cmp.Or(handler.Load(batch.Project(o.sides[input].values)), o.in.Typed.LoadKeys(keys)); err != nil {
+		return fmt.Errorf("input %d: %w", input+1, err)
+	}
+	ids := o.keys.Add(keys.Columns, keys.Len)
+	o.entryCounts.Grow(o.keys.Bound())
+	o.in.scope = inKey
+	for row, key := range ids {
+		o.in.key = key
+		if err := o.returned(handler.Call(row, batch.Kind(row))); err != nil {
+			return err
+		}
+		if o.timerWasSet {
+			if err := o.fireDue(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// returned follows each call of a handler. A misuse comes before the error that it may have led to.
+func (o *operator) returned(err error) error {
+	if o.in.scope == inKey && *o.entryCounts.At(o.in.key) == 0 {
+		o.emptied = append(o.emptied, o.in.key)
+	}
+	if o.in.fault != nil {
+		return o.in.fault
+	}
+	return err
+}
+
+// fireDue fires the timers whose time had come before they were set.
+func (o *operator) fireDue() error {
+	if o.ended {
+		return o.fire(dataflow.AfterAll)
+	}
+	return o.fire(o.watermark)
+}
+
+// fire calls the function for each timer that is due, and for those that it sets meanwhile.
+func (o *operator) fire(watermark int64) error {
+	for {
+		t := o.in.timers[EventTime]
+		at, id, ok := t.next()
+		if ok && at <= watermark {
+			if err := o.reach(at); err != nil {
+				return err
+			}
+		} else {
+			t = o.in.timers[ProcessingTime]
+			if at, id, ok = t.next(); !ok || at > o.now && !o.finished {
+				o.timerWasSet = false
+				return nil
+			}
+		}
+		if err := o.call(t, id, at); err != nil {
+			return err
+		}
+	}
+}
+
+// reach moves event time to that of a timer. The watermarks that came between two rows may have been
+// merged on their way here, so both the function and its readers are told only what the timers imply.
+func (o *operator) reach(at int64) error {
+	if at <= o.watermark {
+		return nil
+	}
+	o.watermark = at
+	return o.pass(at - datetime.Millisecond)
+}
+
+// pass sends a watermark on behind the rows so far, if the output has an event time.
+func (o *operator) pass(watermark int64) error {
+	if o.node.Time == nil {
+		return nil
+	}
+	defer o.host.EmitWatermark(watermark)
+	return o.flush()
+}
+
+func (o *operator) call(t *timers, id int32, at int64) error {
+	// Timers that set each other need not ever stop.
+	if err := o.host.Lifetime().Err(); err != nil {
+		return context.Cause(o.host.Lifetime())
+	}
+	o.in.scope, o.in.key = inKey, t.keyOf(id)
+	for i, column := range o.oneKey.Columns {
+		column.Set(0, o.keys.Column(i).Get(o.in.key))
+	}
+	if err := o.in.Typed.LoadTimerKey(o.oneKey); err != nil {
+		return err
+	}
+	t.drop(id)
+	return o.returned(t.fire(time.UnixMicro(at).UTC()))
+}
+
+// Advance implements [dataflow.WatermarkHandler].
+func (o *operator) Advance(watermark int64) (int64, error) {
+	if !o.loading && len(o.held) == 0 {
+		return dataflow.BeforeAll, o.run(func() error { return o.advance(watermark) })
+	}
+	o.held = append(o.held, held{watermark: watermark})
+	return dataflow.BeforeAll, o.release()
+}
+
+func (o *operator) advance(watermark int64) error {
+	o.ended = watermark == dataflow.AfterAll
+	if err := o.fire(watermark); err != nil {
+		return err
+	}
+	if !o.ended {
+		o.watermark = watermark
+		return o.pass(watermark)
+	}
+	if slices.ContainsFunc(o.node.Sides, func(s plan.ProcessSide) bool { return s.Untimed }) {
+		// Such an input may keep the query running, but it must not keep the last windows open.
+		return o.pass(lastSecond*datetime.Second + 999*datetime.Millisecond)
+	}
+	return nil
+}
+
+// Wake implements [dataflow.Waker].
+func (o *operator) Wake(int64) error { return o.run(o.fireDue) }
+
+// release passes what was held to the function, unless the broadcast input is still loading.
+func (o *operator) release() error {
+	if o.loading || len(o.held) == 0 {
+		return nil
+	}
+	waiting := o.held
+	o.held, o.heldRows, o.heldBytes = nil, 0, 0
+	for _, h := range waiting {
+		err := o.run(func() error {
+			if h.batch == nil {
+				return o.advance(h.watermark)
+			}
+			return o.keyedRows(h.input, h.batch)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// EndInput implements [dataflow.InputEnder].
+func (o *operator) EndInput(input int) {
+	o.loading = o.loading && !o.node.Sides[input].Broadcast()
+}
+
+// Idle implements [dataflow.Idler].
+func (o *operator) Idle() error { return o.release() }
+
+// EndEpoch implements [dataflow.EpochEnder]. No epoch ends within a bounded input that is being loaded.
+func (o *operator) EndEpoch() error {
+	o.loading = false
+	return o.release()
+}
+
+// Finish implements [dataflow.Finisher].
+func (o *operator) Finish() error {
+	if err := o.EndEpoch(); err != nil {
+		return err
+	}
+	o.finished = true
+	return o.run(o.fireDue)
+}
+
+// StateSize implements [dataflow.Sizer].
+func (o *operator) StateSize() int {
+	size := o.keys.Len() + o.heldRows
+	for _, store := range o.stores {
+		size += store.entries.Len()
+	}
+	return size
+}
+
+// StateBytes implements [dataflow.Weigher].
+func (o *operator) StateBytes() int {
+	size := o.keys.Bytes() + o.entryCounts.Bytes() + o.heldBytes
+	for _, store := range o.stores {
+		size += store.bytes()
+	}
+	for _, t := range o.in.timers {
+		if t != nil {
+			size += t.queue.Bytes() + t.arrival.Bytes()
+		}
+	}
+	return size
+}
