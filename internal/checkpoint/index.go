@@ -16,7 +16,7 @@ type index struct {
 	seeds         [2]maphash.Seed
 	slots         []slot
 	share, shares uint64
-	probes        []probe
+	probes        [runLength]probe
 	key           []byte
 	touched       uint64 // keeps the compiler from dropping the loads that warm the cache
 }
@@ -51,9 +51,9 @@ func (x *index) startShare(share uint64) {
 	}
 }
 
-// hash returns probes for the entries that are of the current share. They are valid until the next call.
+// hash returns probes for the entries of a run that are of the current share. They are valid until the next call.
 func (x *index) hash(entries []saved.Entry) []probe {
-	x.probes = x.probes[:0]
+	count := 0
 	for i := range entries {
 		e := &entries[i]
 		x.key = append(append(binary.AppendUvarint(x.key[:0], uint64(len(e.Group))), e.Group...), e.Item...)
@@ -61,16 +61,19 @@ func (x *index) hash(entries []saved.Entry) []probe {
 		share, fraction := bits.Mul64(second<<24, x.shares)
 		if share == x.share {
 			home, _ := bits.Mul64(fraction, uint64(len(x.slots)))
-			x.probes = append(x.probes, probe{slot{maphash.Bytes(x.seeds[0], x.key), second &^ numberMask}, int(home), i})
+			p := &x.probes[count]
+			p.print, p.rest, p.home, p.entry = maphash.Bytes(x.seeds[0], x.key), second&^numberMask, int(home), i
+			count++
 		}
 	}
 	// A loop with no branch lets the cache misses overlap.
 	var touched uint64
-	for i := range x.probes {
-		touched += x.slots[x.probes[i].home].rest
+	for i := range count {
+		home := x.probes[i].home
+		touched += x.slots[home].rest + x.slots[min(home+3, len(x.slots)-1)].rest
 	}
 	x.touched = touched
-	return x.probes
+	return x.probes[:count]
 }
 
 func (x *index) seek(p *probe) *slot {

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"iter"
+	"slices"
 )
 
 // ErrMalformed is for bytes that no release has written.
@@ -81,12 +82,19 @@ func AppendEntry(b []byte, e Entry) []byte {
 // ReadEntries appends the entries of a block to entries. Their bytes are parts of the block.
 func ReadEntries(entries []Entry, block []byte) ([]Entry, error) {
 	for r := NewReader(block); r.More(); {
-		group, item, value := r.Uint(), r.Uint(), r.Uint()
-		e := Entry{Group: r.Take(group), Item: r.Take(item), Value: r.Take(max(value, 1) - 1), Deleted: value == 0}
+		var group, item, value uint64
+		if b := r.rest; len(b) >= 3 && b[0]|b[1]|b[2] < 0x80 { // most entries are short
+			group, item, value, r.rest = uint64(b[0]), uint64(b[1]), uint64(b[2]), b[3:]
+		} else {
+			group, item, value = r.Uint(), r.Uint(), r.Uint()
+		}
+		// Filling it in place spares a copy of its ten words.
+		entries = slices.Grow(entries, 1)[:len(entries)+1]
+		e := &entries[len(entries)-1]
+		e.Group, e.Item, e.Value, e.Deleted = r.Take(group), r.Take(item), r.Take(max(value, 1)-1), value == 0
 		if r.Err() != nil {
 			return nil, r.Err()
 		}
-		entries = append(entries, e)
 	}
 	return entries, nil
 }
