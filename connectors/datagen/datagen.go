@@ -7,10 +7,12 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/format/option"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
@@ -67,9 +69,18 @@ func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) e
 	for i, column := range columns {
 		fields[i] = s.columns[column].Field
 	}
+	// A position is the number of rows so far.
+	done, err := strconv.ParseInt(cmp.Or(out.Position(), "0"), 10, 64)
+	if err != nil || done < 0 {
+		return diag.Errorf(diag.ErrIncompatible, "cannot resume from %s, which is not a number of rows", diag.Quote(out.Position()))
+	}
+	// Rows that are spread over more than a second are news, not a past that views should wait for.
+	if s.rows > s.rate {
+		out.CaughtUp()
+	}
 	d := &draw{Rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))}
 	pace := pacer{rate: float64(s.rate), start: time.Now()}
-	for done := int64(0); done < s.rows; {
+	for done < s.rows {
 		n, err := pace.wait(ctx, int(min(s.rows-done, vec.BatchSize)))
 		if err != nil {
 			return err
@@ -82,10 +93,10 @@ func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) e
 				b.Columns[i].Append(s.generators[column](d))
 			}
 		}
-		if err := out.Emit(connectors.Batch(vec.NewHandle(b, fields))); err != nil {
+		done += int64(n)
+		if err := out.EmitAt(strconv.FormatInt(done, 10), connectors.Batch(vec.NewHandle(b, fields))); err != nil {
 			return err
 		}
-		done += int64(n)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/connectors"
 	ft "github.com/freshet-sql/freshet/internal/format/formattest"
 	"github.com/freshet-sql/freshet/internal/types"
 )
@@ -32,6 +33,49 @@ func TestTheShortestSequenceEndsTheTable(t *testing.T) {
 	})
 	require.NoError(t, err)
 	assert.Equal(t, []string{`-1.0|"5"`, `0.0|"6"`, `1.0|"7"`}, rows)
+}
+
+// resumedFeed starts at a position.
+type resumedFeed struct {
+	connectors.Feed
+	position string
+	caughtUp bool
+}
+
+func (f *resumedFeed) Position() string { return f.position }
+func (f *resumedFeed) CaughtUp()        { f.caughtUp = true }
+
+func (f *resumedFeed) EmitAt(position string, batches ...connectors.Batch) error {
+	f.position = position
+	return f.Feed.EmitAt(position, batches...)
+}
+
+func TestResuming(t *testing.T) {
+	for _, test := range []struct {
+		from, rate, to string
+		rows           []string
+		paced          bool
+	}{
+		{"", "100", "3", []string{"5", "6", "7"}, false},
+		{"2", "1", "3", []string{"7"}, true},
+		{"4", "100", "4", nil, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s, err := Connector().NewSource(ft.Table(ft.Fields("a", types.Int), ft.Options{
+				"fields.a.kind": "sequence", "fields.a.start": "5", "fields.a.end": "99", "number-of-rows": "3", "rows-per-second": test.rate,
+			}))
+			require.NoError(t, err)
+			out := new(ft.Output)
+			feed := &resumedFeed{Feed: ft.Feed(out), position: test.from}
+			require.NoError(t, s.Read(t.Context(), []int{0}, feed))
+			assert.Equal(t, test.rows, out.Rows())
+			assert.Equal(t, test.to, feed.position)
+			assert.Equal(t, test.paced, feed.caughtUp)
+
+			feed.position = "-1"
+			require.ErrorContains(t, s.Read(t.Context(), []int{0}, feed), "not a number of rows")
+		})
+	}
 }
 
 func TestRandomValues(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +64,7 @@ type table struct {
 func newTable(declared connectors.Table, formats []connectors.Format, writing bool) (*table, error) {
 	options := declared.Options
 	declared.Zone = cmp.Or(declared.Zone, time.UTC)
+	declared.Logger = cmp.Or(declared.Logger, slog.New(slog.DiscardHandler))
 	t := &table{
 		Table:         declared,
 		path:          localPath(options),

@@ -1,22 +1,27 @@
 package filesystem
 
 import (
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"time"
 
 	"github.com/freshet-sql/freshet/connectors"
+	"github.com/freshet-sql/freshet/internal/durable"
 )
 
 // part is a file that is being written. Until it is whole it has a hidden name, which sources skip.
 // It holds no descriptor between writes, so a sink can have any number of partitions in progress.
 type part struct {
-	folder, name     string
+	folder, name string
+	// owner is the ID of a two-phase sink, or empty.
+	owner            string
 	encoder          connectors.Encoder
 	buffer           []byte
 	size             int64
@@ -26,7 +31,28 @@ type part struct {
 // leastWrite is how many bytes are worth opening the file for.
 const leastWrite = 32 << 10
 
-func (p *part) hiddenPath() string { return filepath.Join(p.folder, "."+p.name+".inprogress") }
+// The states in which a file is hidden.
+const (
+	inProgress = "inprogress"
+	// held is for a file that a checkpoint has committed, and that waits for the end of its INSERT OVERWRITE.
+	held = "held"
+)
+
+func hiddenSuffix(owner, state string) string {
+	if owner == "" {
+		return "." + state
+	}
+	return "." + owner + "." + state
+}
+
+// hide returns where a file lies while it is hidden.
+func hide(path, owner, state string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+hiddenSuffix(owner, state))
+}
+
+func (p *part) path() string { return filepath.Join(p.folder, p.name) }
+
+func (p *part) hiddenPath() string { return hide(p.path(), p.owner, inProgress) }
 
 func (p *part) create() error {
 	if err := os.MkdirAll(p.folder, 0o777); err != nil {
@@ -74,10 +100,13 @@ func (p *part) finish() error {
 	return withFile(p.hiddenPath(), os.O_WRONLY, (*os.File).Sync)
 }
 
-func (p *part) publish() error { return os.Rename(p.hiddenPath(), filepath.Join(p.folder, p.name)) }
+func (p *part) publish() error { return durable.OS{}.Rename(p.hiddenPath(), p.path()) }
 
-func (p *part) discard() error {
-	if err := os.Remove(p.hiddenPath()); !errors.Is(err, fs.ErrNotExist) {
+func (p *part) discard() error { return remove(p.hiddenPath()) }
+
+// remove deletes a file if it is there.
+func remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -88,15 +117,25 @@ func withFile(path string, flags int, use func(*os.File) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(f), f.Close())
+	err = use(f)
+	return cmp.Or(err, f.Close())
 }
 
-// syncFolder makes the names in a folder last. Windows has no way to.
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
+// syncNames makes the names of some of the table's files last, and those of the partitions above them, which may be new too.
+func (t *table) syncNames(paths []string) error {
+	folders := map[string]bool{}
+	for _, path := range paths {
+		for level := 0; level <= len(t.PartitionKeys) && path != filepath.Clean(t.path); level++ {
+			path = filepath.Dir(path)
+			folders[path] = true
+		}
 	}
-	return withFile(path, os.O_RDONLY, (*os.File).Sync)
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		if err := (durable.OS{}).SyncFolder(folder); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *table) newEncoder(w io.Writer) connectors.Encoder {

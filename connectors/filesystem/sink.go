@@ -76,16 +76,29 @@ func newSink(t *table) (connectors.Sink, error) {
 		}
 		s.replaced = filepath.Join(s.replaced, t.partitionFolder(column, value))
 	}
-	return s, nil
+	if t.path == standardStream {
+		return streamSink{s}, nil
+	}
+	return folderSink{s}, nil
 }
 
 func (s *sink) Mode() changelog.Mode { return s.codec.Mode() }
 
-func (s *sink) Open(context.Context) (connectors.Writer, error) {
-	if s.path == standardStream {
-		return streamWriter{s.newEncoder(s.Stdout)}, nil
+// folderSink is a [connectors.TwoPhaseSink].
+type folderSink struct{ *sink }
+
+func (s folderSink) Open(context.Context) (connectors.Writer, error) {
+	w, err := openWriter(s.sink, "")
+	if err != nil {
+		return nil, err
 	}
-	return openWriter(s)
+	return w, nil
+}
+
+type streamSink struct{ *sink }
+
+func (s streamSink) Open(context.Context) (connectors.Writer, error) {
+	return streamWriter{s.newEncoder(s.Stdout)}, nil
 }
 
 // streamWriter writes to standard output, where nothing can be taken back.

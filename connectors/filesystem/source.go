@@ -3,8 +3,6 @@ package filesystem
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"regexp"
@@ -15,7 +13,6 @@ import (
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/format/option"
-	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 type readOptions struct {
@@ -49,7 +46,14 @@ func (s *source) Mode() changelog.Mode { return s.codec.Mode() }
 
 func (s *source) Bounded() bool { return s.reading.monitorInterval == 0 || s.path == standardStream }
 
-func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) error {
+func (s *source) Backlog() connectors.Backlog {
+	if s.Bounded() {
+		return connectors.NoBacklog
+	}
+	return connectors.History
+}
+
+func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) (err error) {
 	r := &reading{source: s, columns: columns, out: out}
 	var stored []int
 	for _, column := range columns {
@@ -59,31 +63,20 @@ func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) e
 		}
 	}
 	r.decoder = s.codec.NewDecoder(stored)
-	switch {
-	case s.path == standardStream:
-		return r.into(file{path: "standard input"}, func(out connectors.Output) error { return r.decodeLive(ctx, s.Stdin, "", out) })
-	case !s.Bounded():
-		return r.monitor(ctx)
+	if s.path == standardStream {
+		return r.into(file{path: "standard input"}, nil, func(out connectors.Output) error { return r.decodeLive(ctx, s.Stdin, "", out) })
 	}
-	files, err := s.list()
-	if err != nil {
+	if r.ledger, err = parseLedger(out.Position()); err != nil {
 		return err
 	}
-	return r.readEach(ctx, files)
-}
-
-// readEach makes each file a partition, since nothing says that one's times come before the next one's.
-func (r *reading) readEach(ctx context.Context, files []file) error {
-	for i, f := range files {
-		// The next file holds the watermark back for all those that are still unread.
-		r.out.Partition(min(i+1, len(files)-1))
-		r.out.Partition(i)
-		if err := r.readWhole(ctx, f); err != nil {
-			return err
-		}
-		r.out.EndPartition(i)
+	files, err := s.list()
+	switch {
+	case err != nil:
+		return err
+	case !s.Bounded():
+		return r.monitor(ctx, files)
 	}
-	return nil
+	return r.readEach(ctx, files)
 }
 
 // reading is one call of Read.
@@ -93,18 +86,88 @@ type reading struct {
 	fields  []changelog.Field
 	decoder connectors.Decoder
 	out     connectors.Feed
+	ledger  *ledger
 }
 
-func (r *reading) readWhole(ctx context.Context, f file) (err error) {
-	in, err := os.Open(f.path)
+// readEach makes each file a partition, since nothing says that one's times come before the next one's.
+// Partitions are numbered in the order in which the files were started.
+func (r *reading) readEach(ctx context.Context, files []file) error {
+	files, resumed, err := r.unread(files)
 	if err != nil {
-		return r.unlessGone(err)
+		return err
 	}
-	defer func() { err = cmp.Or(err, in.Close()) }()
-	return r.into(f, func(out connectors.Output) error {
-		if !f.info.Mode().IsRegular() {
-			return r.decodeLive(ctx, in, f.path, out)
+	for i, f := range files {
+		p, number := resumed[f.path], len(r.ledger.files)
+		if p != nil {
+			number = slices.Index(r.ledger.files, p)
+		} else if f.info.Mode().IsRegular() {
+			p = &progress{name: r.nameOf(f)}
+			r.ledger.add(p)
 		}
+		if i < len(files)-1 { // the next file holds the watermark back for all those that are still unread
+			r.out.Partition(len(r.ledger.files))
+		}
+		r.out.Partition(number)
+		if err := r.readWhole(ctx, f, p); err != nil {
+			return err
+		}
+		r.out.EndPartition(number)
+		if err := r.finish(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unread returns the files that have rows left, starting with any that reading resumes in. Those are also in the map, by path.
+func (r *reading) unread(files []file) (_ []file, resumed map[string]*progress, _ error) {
+	byName := make(map[string]file, len(files))
+	for _, f := range files {
+		byName[r.nameOf(f)] = f
+	}
+	var started []file
+	resumed = map[string]*progress{}
+	for _, p := range r.ledger.files {
+		f, found := byName[p.name]
+		if delete(byName, p.name); !found {
+			if p.whole {
+				continue
+			}
+			return nil, nil, r.lost(p, "is missing")
+		}
+		if same, err := p.matches(f); err != nil || !same {
+			return nil, nil, cmp.Or(err, r.lost(p, "has changed"))
+		}
+		if !p.whole {
+			started, resumed[f.path] = append(started, f), p
+		}
+	}
+	fresh := slices.DeleteFunc(files, func(f file) bool { return byName[r.nameOf(f)].info == nil })
+	return append(started, fresh...), resumed, nil
+}
+
+// finish moves the position past the bytes of a file that were being read.
+func (r *reading) finish(p *progress) error {
+	if p == nil {
+		return nil
+	}
+	p.whole = true
+	return r.out.EmitAt(r.ledger.note(p))
+}
+
+// readWhole reads a file to its end. A pipe has no progress, since it cannot be read again.
+func (r *reading) readWhole(ctx context.Context, f file, p *progress) error {
+	return r.unlessGone(withFile(f.path, os.O_RDONLY, func(in *os.File) error {
+		if p == nil {
+			return r.into(f, nil, func(out connectors.Output) error { return r.decodeLive(ctx, in, f.path, out) })
+		}
+		p.cover(in, f)
+		return r.decodeFile(ctx, in, f, p)
+	}))
+}
+
+func (r *reading) decodeFile(ctx context.Context, in *os.File, f file, p *progress) error {
+	err := r.into(f, p, func(out connectors.Output) (err error) {
 		var text io.Reader = in
 		if decompress := compressionOfFile(in); decompress != nil {
 			if text, err = decompress(in); err != nil {
@@ -113,65 +176,8 @@ func (r *reading) readWhole(ctx context.Context, f file) (err error) {
 		}
 		return r.decoder.Decode(ctx, text, out)
 	})
-}
-
-// into runs decode with an output that adds a file's own columns, and names the file in errors.
-func (r *reading) into(f file, decode func(connectors.Output) error) error {
-	out := &fileOutput{reading: r, path: f.path, constants: make([]*vec.Vector, len(r.columns))}
-	for i, position := range r.columns {
-		if slices.Contains(r.stored, position) {
-			continue
-		}
-		column := &r.Columns[position]
-		value, err := r.constant(f, column)
-		if err != nil {
-			return out.name(err)
-		}
-		out.constants[i] = vec.New(column.Type, 1)
-		out.constants[i].Append(value)
+	if err == nil && p.skip > 0 {
+		return r.lost(p, "now gives fewer rows")
 	}
-	err := decode(out)
-	if err == nil || out.stopped || errors.Is(err, context.Canceled) {
-		return err
-	}
-	return out.name(err)
-}
-
-func (r *reading) constant(f file, column *connectors.Column) (vec.Value, error) {
-	if column.Metadata != "" {
-		return metadataOf(f, column, r.Zone)
-	}
-	return r.partitionOf(f.absolute, column)
-}
-
-type fileOutput struct {
-	*reading
-	path string
-	// constants has the value of each column that is not inside the file, repeated for the longest batch so far.
-	constants []*vec.Vector
-	stopped   bool
-}
-
-func (o *fileOutput) name(err error) error { return fmt.Errorf("%s: %w", o.path, err) }
-
-func (o *fileOutput) Reject(reason error) { o.out.Reject(o.name(reason)) }
-
-func (o *fileOutput) Emit(decoded connectors.Batch) error {
-	b := vec.Handle(decoded).Batch()
-	if stored := b.Columns; len(stored) < len(o.columns) {
-		b = &vec.Batch{Len: b.Len, Kinds: b.Kinds, Columns: make([]*vec.Vector, len(o.columns))}
-		for i, constant := range o.constants {
-			if constant == nil {
-				b.Columns[i], stored = stored[0], stored[1:]
-				continue
-			}
-			if constant.Len() < b.Len {
-				o.constants[i] = constant.Take(make([]int32, b.Len))
-			}
-			b.Columns[i] = o.constants[i].Slice(0, b.Len)
-		}
-	}
-	err := o.out.Emit(connectors.Batch(vec.NewHandle(b, o.fields)))
-	o.stopped = err != nil
 	return err
 }

@@ -195,12 +195,7 @@ func TestStandardInputMayBeCompressed(t *testing.T) {
 
 func TestMonitoring(t *testing.T) {
 	lay(t, map[string]string{"in/a.log": "name,id\na,1\nb,2"})
-	add := func(path, text string) {
-		require.NoError(t, withFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, func(f *os.File) error {
-			_, err := f.WriteString(text)
-			return err
-		}))
-	}
+	add := func(path, text string) { require.NoError(t, appendTo(path, text)) }
 	synctest.Test(t, func(t *testing.T) {
 		news := follow(t, csvTable(people, "in", "source.monitor-interval", "1 s"))
 		nextLook := func() []string {

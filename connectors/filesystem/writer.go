@@ -14,12 +14,15 @@ import (
 	"time"
 
 	"github.com/freshet-sql/freshet/connectors"
+	"github.com/freshet-sql/freshet/internal/durable"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // writer writes one query's files. A file goes through three states: open, finished, and published.
 type writer struct {
 	*sink
+	// owner is the ID of a two-phase sink, whose files only a transaction shows. Otherwise it is empty.
+	owner string
 	// prefix starts each file's name. It sorts by time, so that a source replays changes in their order.
 	prefix  string
 	router  router
@@ -34,16 +37,20 @@ type writer struct {
 	err      error // from the clock
 }
 
-func openWriter(s *sink) (connectors.Writer, error) {
+func openWriter(s *sink, owner string) (*writer, error) {
 	if info, err := os.Stat(s.path); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("cannot write to %s: it is a file, and a table is written as a folder of files", s.path)
 	}
-	if err := os.MkdirAll(s.path, 0o777); err != nil {
+	if err := durable.MakeFolder(durable.OS{}, s.path); err != nil {
 		return nil, err
 	}
 	started := strings.Replace(time.Now().UTC().Format("20060102T150405.000000"), ".", "", 1)
+	prefix := "part-" + started + "-" + strings.ToLower(rand.Text()[:8]) + "-"
+	if owner != "" {
+		prefix += owner + "-"
+	}
 	w := &writer{
-		sink: s, prefix: "part-" + started + "-" + strings.ToLower(rand.Text()[:8]) + "-", router: router{table: s.table},
+		sink: s, owner: owner, prefix: prefix, router: router{table: s.table},
 		closing: make(chan struct{}), open: map[string]*part{}, folders: map[string]bool{},
 	}
 	w.clock.Go(w.rollByTime)
@@ -77,7 +84,7 @@ func (w *writer) partIn(folder string) (*part, error) {
 	if p := w.open[folder]; p != nil {
 		return p, nil
 	}
-	p := &part{folder: folder, name: fmt.Sprint(w.prefix, w.count), started: time.Now()}
+	p := &part{folder: folder, name: fmt.Sprint(w.prefix, w.count), owner: w.owner, started: time.Now()}
 	if w.writing.gzip {
 		p.name += ".gz"
 	}
@@ -109,9 +116,9 @@ func (w *writer) rollByTime() {
 	}
 }
 
-// roll ends a file and shows it, unless it is to replace others at the end.
+// roll ends a file and shows it, unless it is to wait for a checkpoint or for the end of an INSERT OVERWRITE.
 func (w *writer) roll(p *part) error {
-	if err := w.finish(p); err != nil || w.Overwrite {
+	if err := w.finish(p); err != nil || w.Overwrite || w.owner != "" {
 		return err
 	}
 	return w.publish()
@@ -123,25 +130,27 @@ func (w *writer) finish(p *part) error {
 	return p.finish()
 }
 
-func (w *writer) publish() error {
-	changed := map[string]bool{}
-	for len(w.finished) > 0 {
-		p := w.finished[0]
-		if err := p.publish(); err != nil {
-			return err
-		}
-		w.finished = w.finished[1:]
-		// A partition's own name, and those above it, may be new too.
-		for folder, level := p.folder, 0; level <= len(w.PartitionKeys); folder, level = filepath.Dir(folder), level+1 {
-			changed[folder] = true
-		}
+func (w *writer) finishAll() error {
+	if w.err != nil {
+		return w.err
 	}
-	for folder := range changed {
-		if err := syncFolder(folder); err != nil {
+	for _, p := range w.open {
+		if err := w.finish(p); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *writer) publish() error {
+	var shown []string
+	for ; len(w.finished) > 0; w.finished = w.finished[1:] {
+		if err := w.finished[0].publish(); err != nil {
+			return err
+		}
+		shown = append(shown, w.finished[0].path())
+	}
+	return w.syncNames(shown)
 }
 
 // Flush has nothing to send: no one can see a file before it is whole.
@@ -154,13 +163,8 @@ func (w *writer) Flush() error {
 func (w *writer) Commit() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.err != nil {
-		return w.err
-	}
-	for _, p := range w.open {
-		if err := w.finish(p); err != nil {
-			return err
-		}
+	if err := w.finishAll(); err != nil {
+		return err
 	}
 	// The old files go only once the new ones are in place, so that a crash loses neither.
 	old, err := w.overwritten()
