@@ -84,14 +84,14 @@ func newAggregate(node *plan.Aggregate, host op.Host, updating bool) (dataflow.O
 	if err != nil {
 		return nil, err
 	}
-	return instance(), nil
+	return instance(host.Journal), nil
 }
 
 func newRank(node *plan.Rank, host op.Host, updating bool) dataflow.Operator {
 	if node.Closing != nil {
 		return newWindowRank(node, host, updating)
 	}
-	return rank.Compile(node, host, updating)()
+	return rank.Compile(node, host, updating)(host.Journal)
 }
 
 func newJoin(node *plan.Join, host op.Host, updating [2]bool) (dataflow.Operator, error) {

@@ -12,10 +12,13 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/calc"
 	"github.com/freshet-sql/freshet/operators/internal/op"
 	"github.com/freshet-sql/freshet/operators/internal/reencode"
+	"github.com/freshet-sql/freshet/operators/internal/shape"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // Ends connects a job to the world outside it.
@@ -27,6 +30,7 @@ type Ends interface {
 // Stages returns the stages of a graph, each after its inputs.
 func Stages(graph plan.Graph, ends Ends, parallelism int, env *expr.Env) []*dataflow.Stage {
 	b := &builder{ends: ends, parallelism: parallelism, env: env, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]int{}}
+	b.shapes = shape.Of(graph, env.Zone.String())
 	for _, step := range graph {
 		b.outputs[step] = b.add(step)
 	}
@@ -41,6 +45,7 @@ type builder struct {
 	stages  []*dataflow.Stage
 	outputs map[*plan.Step]dataflow.Edge
 	named   map[string]int
+	shapes  map[*plan.Step]*saved.Shape
 }
 
 // add makes the stages of a step, and returns the edge by which others read it.
@@ -61,7 +66,7 @@ func (b *builder) add(step *plan.Step) dataflow.Edge {
 			return b.input(step, 0, columns)
 		}
 	}
-	stage := &dataflow.Stage{Name: step.Title(), Parallelism: 1}
+	stage := &dataflow.Stage{Name: step.Title(), Parallelism: 1, Shape: b.shapes[step]}
 	for i, input := range step.Node.Inputs() {
 		stage.Inputs = append(stage.Inputs, b.input(step, i, input.Columns()))
 	}
@@ -75,7 +80,7 @@ func (b *builder) add(step *plan.Step) dataflow.Edge {
 			stage.Inputs[i].Keys = key
 		}
 	}
-	stage.New = b.hosted(step.Release, func(host op.Host) (dataflow.Operator, error) { return newOperator(step, host) })
+	stage.New = b.hosted(step.Release, stage.Shape, func(host op.Host) (dataflow.Operator, error) { return newOperator(step, host) })
 	return b.stage(stage)
 }
 
@@ -99,7 +104,7 @@ func (b *builder) input(step *plan.Step, i int, columns []*expr.Column) dataflow
 	return edge
 }
 
-func (b *builder) hosted(release plan.Release, build func(op.Host) (dataflow.Operator, error)) func(*dataflow.Context) (dataflow.Operator, error) {
+func (b *builder) hosted(release plan.Release, kept *saved.Shape, build func(op.Host) (dataflow.Operator, error)) func(*dataflow.Context) (dataflow.Operator, error) {
 	return func(context *dataflow.Context) (dataflow.Operator, error) {
 		env := *b.env
 		env.Lifetime = context.Lifetime()
@@ -109,7 +114,11 @@ func (b *builder) hosted(release plan.Release, build func(op.Host) (dataflow.Ope
 			}
 			return vec.Null
 		}
-		return build(op.Host{Context: context, Emit: context.Emit, Env: &env, Release: release})
+		host := op.Host{Context: context, Emit: context.Emit, Env: &env, Release: release}
+		if kept != nil && context.Checkpointed() {
+			host.Journal = state.NewJournal(kept)
+		}
+		return build(host)
 	}
 }
 
@@ -118,22 +127,22 @@ func (b *builder) sink(step *plan.Step, sink *plan.Sink) dataflow.Edge {
 	edge, mode := b.input(step, 0, sink.Values), step.Inputs[0].Mode
 	edge.Fields = sink.Target.Fields
 	layout, key := sink.Layout()
-	then := func(name string, build func(op.Host) dataflow.Operator) {
-		hosted := b.hosted(step.Release, func(host op.Host) (dataflow.Operator, error) { return build(host), nil })
-		edge = b.stage(&dataflow.Stage{Name: name, Parallelism: 1, Inputs: []dataflow.Edge{edge}, New: hosted})
+	then := func(name string, kept *saved.Shape, build func(op.Host) dataflow.Operator) {
+		hosted := b.hosted(step.Release, kept, func(host op.Host) (dataflow.Operator, error) { return build(host), nil })
+		edge = b.stage(&dataflow.Stage{Name: name, Parallelism: 1, Inputs: []dataflow.Edge{edge}, Shape: kept, New: hosted})
 		edge.Fields = sink.Target.Fields
 	}
 	switch sink.Conversion {
 	case plan.ToUpserts:
-		then("ToUpserts", func(host op.Host) dataflow.Operator { return reencode.NewToUpserts(layout, key, host) })
+		then("ToUpserts", nil, func(host op.Host) dataflow.Operator { return reencode.NewToUpserts(layout, key, host) })
 		mode = changelog.Upsert
 	case plan.Materialize:
-		then("Materialize", func(host op.Host) dataflow.Operator { return reencode.NewMaterialize(layout, key, host) })
+		then("Materialize", b.shapes[step], func(host op.Host) dataflow.Operator { return reencode.NewMaterialize(layout, key, host) })
 		mode = changelog.Upsert
 	}
 	// A target that takes upserts without a key cannot tell which rows they replace, so there is no net change to give it.
 	if keyless := key == nil && sink.Target.Mode == changelog.Upsert; step.Release == plan.EachEpoch && !keyless {
-		then("NetChange", func(host op.Host) dataflow.Operator {
+		then("NetChange", nil, func(host op.Host) dataflow.Operator {
 			if mode != changelog.Append && sink.Target.Mode == changelog.Retract {
 				return reencode.NewNet(layout, key, changelog.Retract, host)
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/freshet-sql/freshet/operators/internal/rank"
 	"github.com/freshet-sql/freshet/operators/internal/reencode"
 	"github.com/freshet-sql/freshet/operators/internal/window"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // An aggregate, a rank or a join within windows is the usual operator, run once for each window.
@@ -21,22 +22,34 @@ func newWindowAggregate(node *plan.Aggregate, host op.Host, updating bool) (data
 	host.Release = plan.AtEnd
 	instance, err := aggregate.Compile(node, host, updating)
 	end := expr.IndexOf(node.Input.Columns(), node.Closing.End)
-	return window.NewClosing(node.Closing, host, func() window.Inner { return instance() }, end), err
+	return window.NewClosing(node.Closing, host, func(scope *state.Journal) window.Inner { return instance(scope) }, end), err
 }
 
 func newWindowRank(node *plan.Rank, host op.Host, updating bool) dataflow.Operator {
 	host.Release = plan.AtEnd
 	instance, end := rank.Compile(node, host, updating), expr.IndexOf(node.Input.Columns(), node.Closing.End)
-	return window.NewClosing(node.Closing, host, func() window.Inner { return instance() }, end)
+	return window.NewClosing(node.Closing, host, func(scope *state.Journal) window.Inner { return instance(scope) }, end)
 }
 
 func newWindowJoin(node *plan.Join, host op.Host, updating [2]bool) (dataflow.Operator, error) {
 	var joined []*vec.Batch
-	inner := host
+	untracked := host
+	untracked.Journal = nil
+	inner := untracked
 	inner.Emit = func(batch *vec.Batch) { joined = append(joined, batch) }
 	instance, err := join.Compile(node, inner, updating)
 	key := node.Keys[expr.IndexOf(node.KeyColumns(0), node.Closing.End)]
-	newInner := func() window.Inner { return settledJoin{instance(), reencode.NewSettle(node.Columns(), host), &joined} }
+	settled := func() settledJoin {
+		return settledJoin{instance(), reencode.NewSettle(node.Columns(), untracked), &joined}
+	}
+	newInner := func(scope *state.Journal) window.Inner {
+		if scope == nil {
+			return settled()
+		}
+		scoped := host
+		scoped.Journal = scope
+		return join.NewDeferred(node, scoped, updating, func() join.Final { return settled() })
+	}
 	return window.NewClosing(node.Closing, host, newInner, expr.IndexOf(node.Left.Columns(), key.Left), expr.IndexOf(node.Right.Columns(), key.Right)), err
 }
 

@@ -20,6 +20,9 @@ type Column struct {
 // NewColumn returns an empty column.
 func NewColumn(layout vec.Layout) *Column { return &Column{layout: layout} }
 
+// Layout returns that of the values.
+func (c *Column) Layout() vec.Layout { return c.layout }
+
 // Set stores a copy of a value.
 func (c *Column) Set(id int32, value vec.Value) {
 	switch c.layout {

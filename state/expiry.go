@@ -37,9 +37,14 @@ func (e *Expiry) Touch(id int32, now int64) {
 	}
 }
 
+// Has reports whether a number is being followed.
+func (e *Expiry) Has(id int32) bool {
+	return e != nil && int(id) < e.deadlines.Len() && e.deadlines.At(id).queued
+}
+
 // Forget stops following a number.
 func (e *Expiry) Forget(id int32) {
-	if e != nil && int(id) < e.deadlines.Len() && e.deadlines.At(id).queued {
+	if e.Has(id) {
 		e.queue.Remove(0, id)
 		e.deadlines.At(id).queued = false
 	}

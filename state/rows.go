@@ -1,6 +1,8 @@
 package state
 
 import (
+	"iter"
+
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
@@ -140,6 +142,31 @@ func (r *Rows) Clear(key int32) {
 
 // Get returns a row. The string stays valid whatever happens to the store.
 func (r *Rows) Get(id int32) string { return r.texts.get(id) }
+
+// All yields the numbers of a key's rows, oldest first.
+func (r *Rows) All(key int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for id := r.First(key); id != None && yield(id); {
+			id = r.Next(id)
+		}
+	}
+}
+
+// Batches yields a key's rows as inserts, oldest first.
+func (r *Rows) Batches(key int32, codec *Codec) iter.Seq[*vec.Batch] {
+	return func(yield func(*vec.Batch) bool) {
+		var rows []string
+		for id := range r.All(key) {
+			if rows = append(rows, r.Get(id)); len(rows) < vec.BatchSize && r.Next(id) != None {
+				continue
+			}
+			if !yield(&vec.Batch{Len: len(rows), Columns: codec.Decode(rows)}) {
+				return
+			}
+			rows = rows[:0]
+		}
+	}
+}
 
 // First returns the number of a key's oldest row, or None.
 func (r *Rows) First(key int32) int32 { return r.lists.First(key) }

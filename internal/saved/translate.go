@@ -40,8 +40,8 @@ func Translate(from, to *Shape) *Translation {
 	changes := t.added.changes() || t.calls.changes()
 	for i := range min(len(from.Inputs), len(to.Inputs), len(t.rows)) {
 		t.rows[i] = newPicks(from.Inputs[i].Columns, to.Inputs[i].Columns, Column.holdsSame)
-		// State that had no time to live has no times in its entries.
-		changes = changes || t.rows[i].changes() || from.Inputs[i].TTL == 0 && to.Inputs[i].TTL != 0
+		// Only state with a time to live has times in its entries.
+		changes = changes || t.rows[i].changes() || (from.Inputs[i].TTL == 0) != (to.Inputs[i].TTL == 0)
 	}
 	if !changes {
 		return nil

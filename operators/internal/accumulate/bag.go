@@ -52,6 +52,8 @@ func (b *bag) change(group int32, value vec.Value, by int64) {
 			b.ordered.Delete(group, state.Item{Prefix: b.key.Prefix(value), ID: id})
 		}
 		b.values.Retract(group, vec.View(b.packed))
+	} else {
+		b.values.Changed(id)
 	}
 }
 

@@ -16,6 +16,7 @@ type distinctValues struct {
 	counts   paged.Array[int32] // by entry, then by call
 	ofGroup  state.Lists
 	listed   paged.Array[bool]
+	logs     []*state.Log // by call, if there are checkpoints
 
 	groups vec.Vector
 	unused []int32
@@ -33,6 +34,15 @@ func (d *distinctValues) count(entry int32, call int) *int32 {
 	return d.counts.At(entry*int32(len(d.calls)) + int32(call))
 }
 
+func (d *distinctValues) groupOf(entry int32) int32 {
+	return int32(d.entries.Column(0).Get(entry).Int())
+}
+
+func (d *distinctValues) grow() {
+	d.counts.Grow(d.entries.Bound() * len(d.calls))
+	d.listed.Grow(d.entries.Bound())
+}
+
 // keepFirsts changes the weights of its calls to 1 for a value's first occurrence in a group,
 // -1 for the retraction of its last, and otherwise 0.
 func (d *distinctValues) keepFirsts(groups []int32, args []*vec.Vector, weights [][]int32) {
@@ -41,8 +51,7 @@ func (d *distinctValues) keepFirsts(groups []int32, args []*vec.Vector, weights 
 		d.groups.Ints[row] = int64(group)
 	}
 	entries := d.entries.Add(append([]*vec.Vector{&d.groups}, args...), len(groups))
-	d.counts.Grow(d.entries.Bound() * len(d.calls))
-	d.listed.Grow(d.entries.Bound())
+	d.grow()
 	for i, call := range d.calls {
 		if d.retracts {
 			d.countOccurrences(entries, i, weights[call])
@@ -50,6 +59,7 @@ func (d *distinctValues) keepFirsts(groups []int32, args []*vec.Vector, weights 
 			d.markOccurrences(entries, i, weights[call])
 		}
 	}
+	d.logChanges(entries, weights)
 	for row, entry := range entries {
 		if listed := d.listed.At(entry); !*listed {
 			*listed = true
@@ -95,7 +105,10 @@ func (d *distinctValues) inUse(entry int32) bool {
 func (d *distinctValues) remove(entry int32) {
 	if listed := d.listed.At(entry); *listed {
 		*listed = false
-		d.ofGroup.Remove(int32(d.entries.Column(0).Get(entry).Int()), entry)
+		for _, log := range d.logs {
+			log.Remove(entry)
+		}
+		d.ofGroup.Remove(d.groupOf(entry), entry)
 		d.entries.Delete(entry)
 	}
 }

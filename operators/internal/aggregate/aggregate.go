@@ -16,6 +16,7 @@ import (
 
 // groups is the state that both forms of the operator keep.
 type groups struct {
+	dataflow.Keeper
 	host    op.Host
 	keys    op.Keyed
 	program *accumulate.Program
@@ -23,6 +24,7 @@ type groups struct {
 	sizes   paged.Array[int64] // how many rows each has
 	marks   paged.Array[int32] // scratch of the operator; zero between batches or epochs
 	expiry  *state.Expiry
+	log     *state.Log
 	out     differ
 
 	// Without GROUP BY there is one group, number 0, which has a row even while it is empty.
@@ -41,10 +43,12 @@ type Operator interface {
 }
 
 // Compile prepares an aggregate, and returns a function that makes instances for one goroutine.
-func Compile(node *plan.Aggregate, host op.Host, updating bool) (func() Operator, error) {
+// Each is tracked in the journal that it is given.
+func Compile(node *plan.Aggregate, host op.Host, updating bool) (func(*state.Journal) Operator, error) {
 	layout := node.Input.Columns()
 	program, err := accumulate.Compile(node.Calls, layout, host.Env, updating)
-	return func() Operator {
+	return func(journal *state.Journal) Operator {
+		host.Journal = journal
 		g := groups{
 			host: host, keys: op.NewKeyed(layout, node.Keys), program: program, set: program.NewSet(),
 			out: differ{host: host, omitBefore: node.OmitBefore, repeats: node.TTL != 0}, global: len(node.Keys) == 0,
@@ -56,9 +60,13 @@ func Compile(node *plan.Aggregate, host op.Host, updating bool) (func() Operator
 			g.expiry = state.NewExpiry(int64(node.TTL))
 		}
 		if host.Release == plan.EachRow {
-			return &eager{groups: g, values: program.NewVectors(), before: program.NewVectors()}
+			e := &eager{groups: g, values: program.NewVectors(), before: program.NewVectors()}
+			e.track(func(int32) {})
+			return e
 		}
-		return &folding{groups: g, before: program.NewVectors()}
+		f := &folding{groups: g, before: program.NewVectors()}
+		f.track(f.restored)
+		return f
 	}, err
 }
 
@@ -75,6 +83,7 @@ func (g *groups) identify(batch *vec.Batch) []int32 {
 	g.grow()
 	g.weights = accumulate.Weights(g.weights, batch)
 	g.host.Touch(g.expiry, ids)
+	g.log.ChangeAll(ids)
 	return ids
 }
 
@@ -112,6 +121,7 @@ func (g *groups) showEmpty() error {
 		return nil
 	}
 	g.showsEmpty = true
+	g.log.Change(0)
 	values := g.program.NewVectors()
 	if err := g.set.AppendValues(values, []int32{0}); err != nil {
 		return err

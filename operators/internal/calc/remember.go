@@ -12,6 +12,7 @@ import (
 )
 
 type remember struct {
+	dataflow.Keeper
 	host    op.Host
 	compute *expr.Program
 	codec   *state.Codec
@@ -29,6 +30,7 @@ func NewRemember(node *plan.Remember, host op.Host) (dataflow.Operator, error) {
 	for _, layout := range op.Layouts(node.Added) {
 		r.values = append(r.values, state.NewColumn(layout))
 	}
+	r.track()
 	return r, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // ledger remembers the partners of each live left row, since the right side may have changed by the time it is retracted.
@@ -18,9 +19,11 @@ type ledger struct {
 	time     int // the position of the time column, or -1
 	// joined and waiting are by content. A joined row holds its partners, each after its length.
 	joined, waiting timelines
+	codec           *state.Codec // of left rows, if there are checkpoints
 
 	batch    *vec.Batch
 	ids      []int32
+	encoded  []string
 	packed   []byte
 	partners []string
 }
@@ -37,7 +40,11 @@ func newLedger(layout []*expr.Column, time *expr.Column) *ledger {
 }
 
 // begin names the batch whose rows the next calls are about.
-func (l *ledger) begin(batch *vec.Batch) { l.batch, l.ids = batch, l.contents.Of(batch) }
+func (l *ledger) begin(batch *vec.Batch) {
+	if l.batch, l.ids = batch, l.contents.Of(batch); l.codec != nil {
+		l.encoded = l.codec.Encode(batch.Columns, batch.Len)
+	}
+}
 
 func (l *ledger) end() {
 	for _, id := range l.ids {
@@ -56,11 +63,22 @@ func (l *ledger) timeOf(row int) int64 {
 }
 
 func (l *ledger) record(row int, partners []string) {
-	l.packed = l.packed[:0]
+	if l.packed = l.packed[:0]; l.codec != nil {
+		l.packed = appendPiece(l.packed, l.encoded[row])
+	}
 	for _, partner := range partners {
-		l.packed = append(binary.LittleEndian.AppendUint64(l.packed, uint64(len(partner))), partner...)
+		l.packed = appendPiece(l.packed, partner)
 	}
 	l.joined.add(l.ids[row], l.timeOf(row), vec.View(l.packed))
+}
+
+func appendPiece(packed []byte, piece string) []byte {
+	return append(binary.LittleEndian.AppendUint64(packed, uint64(len(piece))), piece...)
+}
+
+func nextPiece(packed string) (piece, rest string) {
+	end := 8 + vec.Uint64At(packed, 0)
+	return packed[8:end], packed[end:]
 }
 
 // withdraw forgets the row that a retraction stands for. It returns the partners, in a slice that the next call reuses.
@@ -69,10 +87,14 @@ func (l *ledger) withdraw(row int) (partners []string, ok bool) {
 	if link == nil {
 		return nil, false
 	}
-	l.partners = l.partners[:0]
-	for rest := l.joined.remove(link); rest != ""; {
-		end := 8 + vec.Uint64At(rest, 0)
-		l.partners, rest = append(l.partners, rest[8:end]), rest[end:]
+	rest := l.joined.remove(link)
+	if l.codec != nil {
+		_, rest = nextPiece(rest)
+	}
+	for l.partners = l.partners[:0]; rest != ""; {
+		var partner string
+		partner, rest = nextPiece(rest)
+		l.partners = append(l.partners, partner)
 	}
 	return l.partners, true
 }

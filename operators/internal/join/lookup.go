@@ -14,6 +14,7 @@ import (
 // lookup asks a connector for the partners of each batch, once for each of its keys. It keeps none for the next batch.
 type lookup struct {
 	*prober
+	dataflow.Keeper
 	node    *plan.Lookup
 	finder  plan.Finder // nil until it is open
 	compute *expr.Program
@@ -31,7 +32,8 @@ func NewLookup(node *plan.Lookup, host op.Host, updating bool) (dataflow.Operato
 		return nil, err
 	}
 	compute, err := expr.Compile(node.Exprs, node.Scan.Output, host.Env)
-	return &lookup{prober: p, node: node, compute: compute}, err
+	p.ledger.track(host.Journal, newCodecs(node.AsJoin()), nil)
+	return &lookup{prober: p, Keeper: host.Journal, node: node, compute: compute}, err
 }
 
 // Open implements [dataflow.Opener].

@@ -14,6 +14,7 @@ import (
 // Regular is a symmetric hash join. It takes two retract streams and keeps the live rows of both.
 // Inner and semi joins pass on the kind of the change that caused theirs; the others emit inserts and deletes.
 type Regular struct {
+	dataflow.Keeper
 	host      op.Host
 	kind      plan.JoinKind
 	keys      *joinKeys
@@ -58,6 +59,7 @@ func Compile(node *plan.Join, host op.Host, updating [2]bool) (func() *Regular, 
 				j.sides[input].rows = state.NewRetractableRows()
 			}
 		}
+		j.track()
 		return j
 	}, err
 }
@@ -71,7 +73,8 @@ func (j *Regular) stores(input int) bool {
 func (j *Regular) EndInput(input int) {
 	if j.sides[input].complete = true; !j.stores(1 - input) {
 		other := &j.sides[1-input]
-		other.rows, other.partners, other.expiry = state.NewRows(), paged.Array[int32]{}, nil
+		other.rows.Reset()
+		other.partners, other.expiry = paged.Array[int32]{}, nil
 	}
 }
 
@@ -213,6 +216,9 @@ func (j *Regular) store(c change, row string, partners int) (matched, ok bool) {
 func (j *Regular) meet(c change, kind changelog.Kind, partner int32) {
 	other := &j.sides[1-c.input]
 	row := other.rows.Get(partner)
+	if other.counted {
+		other.rows.Changed(partner)
+	}
 	if other.counted && !kind.Retracts() {
 		if *other.partners.At(partner)++; *other.partners.At(partner) == 1 {
 			j.emitAlone(changelog.Delete, noRow, row, false)
@@ -245,10 +251,7 @@ func (j *Regular) Wake(now int64) error {
 		s := &j.sides[input]
 		for id := range s.expiry.Expired(now) {
 			key := *s.keyOf.At(id)
-			if s.updating {
-				s.rows.Withdraw(key, s.rows.Get(id)) // equal rows expire oldest first
-			}
-			s.rows.Remove(key, id)
+			s.rows.Discard(key, id)
 			j.keys.doubtful = append(j.keys.doubtful, key)
 		}
 		j.host.WakeToExpire(s.expiry)

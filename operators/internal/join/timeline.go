@@ -46,6 +46,12 @@ func (t *timelines) has(key int32) bool { return *t.root(key) != 0 }
 // add stores a copy of a row.
 func (t *timelines) add(key int32, time int64, row string) entryID {
 	id := entryID(t.rows.Add(0, row) + 1)
+	t.file(id, key, time)
+	return id
+}
+
+// file gives a row that is in rows its place, after any others of that time.
+func (t *timelines) file(id entryID, key int32, time int64) {
 	t.entries.Grow(int(id) + 1)
 	t.added++
 	added, link := t.at(id), t.root(key)
@@ -63,7 +69,6 @@ func (t *timelines) add(key int32, time int64, row string) entryID {
 		}
 	}
 	*earlier, *later = 0, 0
-	return id
 }
 
 func (e *entry) towards(time int64) *entryID {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/datetime"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
@@ -22,6 +23,7 @@ type Timed interface {
 // and keeps the operator's watermark just behind the clock, so no row is ever late.
 // Its output's watermarks, if it is told to have any, are also the clock's.
 type OnClock struct {
+	dataflow.Keeper
 	host  Host
 	inner Timed
 	// times holds the position of the time column in each input.
@@ -32,8 +34,11 @@ type OnClock struct {
 }
 
 // NewOnClock wraps an operator, given the position of the time column in each of its inputs.
+// The two share the host's journal.
 func NewOnClock(host Host, inner Timed, times ...int) *OnClock {
-	return &OnClock{host: host, inner: inner, times: times, now: dataflow.BeforeAll}
+	c := &OnClock{Keeper: host.Journal, host: host, inner: inner, times: times, now: dataflow.BeforeAll}
+	host.Journal.TrackMark(saved.Clock, &c.now)
+	return c
 }
 
 // Process implements [dataflow.Operator].

@@ -19,27 +19,34 @@ type Operator interface {
 }
 
 // Compile prepares a rank, and returns a function that makes instances for one goroutine.
-func Compile(node *plan.Rank, host op.Host, updating bool) func() Operator {
+// Each is tracked in the journal that it is given.
+func Compile(node *plan.Rank, host op.Host, updating bool) func(*state.Journal) Operator {
 	layout := node.Input.Columns()
 	codec, order := state.NewCodec(op.Layouts(layout)), plan.SortKeys(layout, node.OrderBy)
 	out := op.NewRowWriter(host, codec)
-	return func() Operator {
+	return func(journal *state.Journal) Operator {
+		host.Journal = journal
 		base := partitions{
-			node: node, host: host, codec: codec, order: order, out: out,
+			Keeper: journal, node: node, host: host, codec: codec, order: order, out: out,
 			keys: op.NewKeyed(layout, node.PartitionBy), expiry: state.NewExpiry(int64(node.TTL)),
 		}
 		switch {
+		case node.KeepsOnlyKeys(updating):
+			first := &keepFirst{partitions: base}
+			first.track()
+			return first
 		case updating || node.Function != plan.RowNumber || node.Places != plan.Places{From: 1, To: 1}:
 			return newTopN(base, updating)
-		case len(order) == 0 && !node.LaterFirst && node.Closing == nil:
-			return &keepFirst{partitions: base}
 		}
-		return &keepBest{partitions: base, best: state.NewColumn(vec.String)}
+		best := &keepBest{partitions: base, best: state.NewColumn(vec.String)}
+		best.track()
+		return best
 	}
 }
 
 // partitions is what every form of the operator has.
 type partitions struct {
+	dataflow.Keeper
 	node   *plan.Rank
 	host   op.Host
 	codec  *state.Codec
@@ -47,11 +54,15 @@ type partitions struct {
 	out    *op.RowWriter
 	keys   op.Keyed
 	expiry *state.Expiry
+	log    *state.Log // of keys
 }
 
 func (p *partitions) identify(batch *vec.Batch) []int32 {
 	keys := p.keys.Of(batch)
-	p.host.Touch(p.expiry, keys)
+	if p.expiry != nil {
+		p.host.Touch(p.expiry, keys)
+		p.log.ChangeAll(keys)
+	}
 	return keys
 }
 

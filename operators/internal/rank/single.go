@@ -23,6 +23,7 @@ func (k *keepFirst) Process(_ int, batch *vec.Batch) error {
 	for row, key := range keys {
 		if seen := k.seen.At(key); !*seen {
 			*seen, k.first = true, append(k.first, int32(row))
+			k.log.Change(key)
 		}
 	}
 	out := batch.Take(k.first)
@@ -76,6 +77,7 @@ func (k *keepBest) Process(_ int, batch *vec.Batch) error {
 		}
 		held.prefix, held.filled = prefix, true
 		k.best.Set(key, vec.StringValue(row))
+		k.log.Change(key)
 		if k.host.Release == plan.EachRow {
 			k.replace(old, k.best.Text(key), 1)
 		} else if !held.changed {

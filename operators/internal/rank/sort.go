@@ -6,6 +6,7 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
 	"github.com/freshet-sql/freshet/state"
@@ -14,13 +15,18 @@ import (
 // NewSort returns the operator for a sort of an insert-only input that is not by event time.
 func NewSort(node *plan.Sort, host op.Host) dataflow.Operator {
 	if len(node.OrderBy) == 0 {
-		return &limit{host: host, places: node.Places}
+		l := &limit{Keeper: host.Journal, host: host, places: node.Places}
+		host.Journal.TrackMark(saved.Progress, &l.seen)
+		return l
 	}
-	return &sorter{host: host, places: node.Places, order: plan.SortKeys(node.Columns(), node.OrderBy)}
+	s := &sorter{Keeper: host.Journal, host: host, places: node.Places, order: plan.SortKeys(node.Columns(), node.OrderBy)}
+	s.track(op.Layouts(node.Columns()))
+	return s
 }
 
 // limit passes on the rows that arrive at certain places.
 type limit struct {
+	dataflow.Keeper
 	host   op.Host
 	places plan.Places
 	seen   int64
@@ -40,22 +46,39 @@ func cut(batch *vec.Batch, start, end int64) *vec.Batch {
 
 // sorter holds its input until it is complete. Equal rows keep their order.
 type sorter struct {
+	dataflow.Keeper
 	host   op.Host
 	places plan.Places
 	order  []vec.SortKey
 	held   []*vec.Batch
 	rows   int
 	bytes  int
+
+	codec  *state.Codec
+	copies *state.Rows // nil without checkpoints
 }
 
 func (s *sorter) Process(_ int, batch *vec.Batch) error {
-	s.held, s.rows, s.bytes = append(s.held, batch), s.rows+batch.Len, s.bytes+batch.Bytes()
+	s.hold(batch)
+	s.keepCopy(batch)
 	// With a limit, memory stays in proportion to it.
 	if int64(s.rows-vec.BatchSize)/2 > s.places.To {
-		s.held, s.rows = []*vec.Batch{s.sorted()}, int(s.places.To)
-		s.bytes = s.held[0].Bytes()
+		leaders := s.sorted()
+		s.drop()
+		s.hold(leaders)
+		s.keepCopy(leaders)
 	}
 	return nil
+}
+
+func (s *sorter) hold(batch *vec.Batch) {
+	s.held, s.rows, s.bytes = append(s.held, batch), s.rows+batch.Len, s.bytes+batch.Bytes()
+}
+
+func (s *sorter) drop() {
+	if s.held, s.rows, s.bytes = nil, 0, 0; s.copies != nil {
+		s.copies.Reset()
+	}
 }
 
 // sorted returns the rows up to the last place.
@@ -90,7 +113,7 @@ func (s *sorter) Finish() error {
 	if s.rows > 0 {
 		s.host.EmitAll(cut(s.sorted(), s.places.From-1, s.places.To))
 	}
-	s.held, s.rows, s.bytes = nil, 0, 0
+	s.drop()
 	return nil
 }
 

@@ -60,6 +60,7 @@ func newTopN(base partitions, updating bool) *topN {
 		}
 		return cmp.Compare(*t.arrivals.At(a), *t.arrivals.At(b))
 	})
+	t.track()
 	return t
 }
 
@@ -94,7 +95,12 @@ func (t *topN) add(key int32, prefix uint64, row string) {
 	if !t.updating && t.node.Function == plan.RowNumber && int64(count) == t.node.Places.To && prefix > top.items[count-1].Prefix {
 		return
 	}
-	item := state.Item{Prefix: prefix, ID: t.rows.Add(key, row)}
+	t.place(key, state.Item{Prefix: prefix, ID: t.rows.Add(key, row)})
+}
+
+// place ranks a stored row as the latest to arrive.
+func (t *topN) place(key int32, item state.Item) {
+	top := t.leaders.At(key)
 	t.arrived++
 	t.arrivals.Grow(t.rows.Bound())
 	*t.arrivals.At(item.ID) = t.arrived

@@ -5,6 +5,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
 	"github.com/freshet-sql/freshet/state"
@@ -54,6 +55,7 @@ func (u *toUpserts) Process(_ int, batch *vec.Batch) error {
 }
 
 type normalize struct {
+	dataflow.Keeper
 	host  op.Host
 	table *state.Table
 }
@@ -61,7 +63,9 @@ type normalize struct {
 // NewNormalize returns an operator that turns upserts, or changes that may repeat, into an exact retract stream.
 // It keeps the row of each key.
 func NewNormalize(layout, key []*expr.Column, host op.Host) dataflow.Operator {
-	return &normalize{host, state.NewTable(op.Layouts(layout), expr.Positions(layout, key))}
+	table := state.NewTable(op.Layouts(layout), expr.Positions(layout, key))
+	table.TrackIn(host.Journal, saved.Rows)
+	return &normalize{host.Journal, host, table}
 }
 
 func (n *normalize) Process(_ int, batch *vec.Batch) error {
@@ -72,6 +76,7 @@ func (n *normalize) Process(_ int, batch *vec.Batch) error {
 func (n *normalize) StateSize() int { return n.table.Len() }
 
 type materialize struct {
+	dataflow.Keeper
 	host    op.Host
 	keys    op.Keyed
 	codec   *state.Codec
@@ -85,9 +90,11 @@ type materialize struct {
 // another row's arrival cannot delete that row.
 func NewMaterialize(layout, key []*expr.Column, host op.Host) dataflow.Operator {
 	codec := state.NewCodec(op.Layouts(layout))
-	return &materialize{
-		host: host, keys: op.NewKeyed(layout, key), codec: codec, rows: state.NewRetractableRows(), out: op.NewRowWriter(host, codec),
+	m := &materialize{
+		Keeper: host.Journal, host: host, keys: op.NewKeyed(layout, key), codec: codec, rows: state.NewRetractableRows(), out: op.NewRowWriter(host, codec),
 	}
+	m.rows.TrackIn(host.Journal, saved.Rows, state.RowForm{Keys: m.keys, Coding: codec})
+	return m
 }
 
 func (m *materialize) Process(_ int, batch *vec.Batch) error {

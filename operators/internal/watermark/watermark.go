@@ -17,6 +17,7 @@ import (
 // assigner acts as if it issued a watermark after every row. But a row ahead of the watermark is
 // treated alike whether or not it has been issued, so a batch is cut only before a row that is not.
 type assigner struct {
+	dataflow.Keeper
 	host    op.Host
 	node    *plan.Watermark
 	time    int
@@ -45,6 +46,7 @@ func New(node *plan.Watermark, host op.Host) (dataflow.Operator, error) {
 		partitions: map[int]*partition{}, issued: dataflow.BeforeAll, followFrom: dataflow.BeforeAll, lastRow: host.Now(),
 	}
 	a.schedule()
+	a.track()
 	return a, err
 }
 

@@ -16,6 +16,7 @@ import (
 // expiring is a window that slides with the clock. It takes a retract stream, inserts each row when
 // its time comes and deletes it when its time is up, and keeps the rows for which either is still to happen.
 type expiring struct {
+	dataflow.Keeper
 	host   op.Host
 	limits *expr.Program
 	codec  *state.Codec
@@ -38,10 +39,12 @@ func NewExpiring(node *plan.Expiring, host op.Host) (dataflow.Operator, error) {
 	layout := node.Columns()
 	limits, err := expr.Compile([]expr.Expr{node.From, node.Until}, layout, host.Env)
 	codec := state.NewCodec(op.Layouts(layout))
-	return &expiring{
+	e := &expiring{
 		host: host, limits: limits, codec: codec, rows: state.NewRetractableRows(), agenda: state.NewOrdered(cmp.Compare[int32]),
 		out: op.NewRowWriter(host, codec), now: dataflow.BeforeAll,
-	}, err
+	}
+	e.track()
+	return e, err
 }
 
 func (e *expiring) Process(_ int, batch *vec.Batch) error {
@@ -99,6 +102,7 @@ func (e *expiring) catchUp(now int64) {
 		if s := e.spans.At(first.ID); !s.shown {
 			e.agenda.Delete(0, first)
 			s.shown = true
+			e.rows.Changed(first.ID)
 			e.agenda.Insert(0, e.entry(first.ID))
 			e.out.Add(changelog.Insert, row)
 			continue
@@ -112,6 +116,10 @@ func (e *expiring) catchUp(now int64) {
 
 func (e *expiring) finishStep() {
 	e.out.Flush()
+	e.schedule()
+}
+
+func (e *expiring) schedule() {
 	if first, ok := e.agenda.Min(0); ok && e.spans.At(first.ID).next() < plan.EndOfTime {
 		e.host.WakeAt(e.spans.At(first.ID).next())
 	}

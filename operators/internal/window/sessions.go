@@ -7,6 +7,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/datetime"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/paged"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
 	"github.com/freshet-sql/freshet/state"
@@ -16,6 +17,7 @@ import (
 // sessions finds each key's runs of rows that are at most a gap apart. As in Flink, a session
 // only ever grows: retracting a row takes it out of the result, but leaves the bounds.
 type sessions struct {
+	dataflow.Keeper
 	input
 	contents contents
 	keys     op.Keyed
@@ -25,6 +27,9 @@ type sessions struct {
 
 	timers    timeattr.Timers
 	watermark int64
+
+	names *sessionNames
+	log   *state.Log
 
 	rows, ids []int32 // of the batch in hand, not yet given to contents
 }
@@ -44,6 +49,8 @@ type contents interface {
 	merge(into, from int32) error
 	// emit gives the result of closed sessions, and forgets them.
 	emit(closed *closedSessions) error
+	// track returns the section for the sessions' own entries, and what those start with.
+	track(sessions state.Namer) (saved.Section, state.Contents)
 	size() int
 	bytes() int
 }
@@ -55,7 +62,9 @@ type closedSessions struct {
 }
 
 func newSessions(in input, key []*expr.Column, contents contents) *sessions {
-	return &sessions{input: in, contents: contents, keys: op.NewKeyed(in.layout, key), watermark: dataflow.BeforeAll}
+	s := &sessions{input: in, contents: contents, keys: op.NewKeyed(in.layout, key), watermark: dataflow.BeforeAll}
+	s.track()
+	return s
 }
 
 func (s *sessions) Process(_ int, batch *vec.Batch) error {
@@ -91,6 +100,7 @@ func (s *sessions) store(batch *vec.Batch) error {
 		batch = batch.Take(s.rows)
 	}
 	ids := s.ids
+	s.log.ChangeAll(ids)
 	s.rows, s.ids = s.rows[:0], s.ids[:0]
 	return s.contents.add(batch, ids, s.numbers.Bound())
 }
@@ -113,6 +123,7 @@ func (s *sessions) assign(key int32, t int64) int32 {
 	id := s.numbers.Take()
 	s.all.Grow(s.numbers.Bound())
 	*s.all.At(id) = session{start: t, end: end, due: due, key: key}
+	s.names.add(id)
 	s.link(key, older, id)
 	s.link(key, id, newer)
 	s.timers.Set(due, id)
@@ -135,6 +146,7 @@ func (s *sessions) remove(id int32) {
 	gone := s.all.At(id)
 	s.link(gone.key, gone.older, gone.newer)
 	gone.due = dataflow.BeforeAll
+	s.log.Remove(id)
 	s.numbers.Give(id)
 }
 
@@ -165,10 +177,16 @@ func (s *sessions) forgetIdle(keys []int32) {
 
 func (s *sessions) Due() (int64, bool) { return s.timers.Next() }
 
-func (s *sessions) Advance(watermark int64) (int64, error) {
+// lingering returns the watermark by which sessions close.
+func (s *sessions) lingering(watermark int64) int64 {
 	if s.window.Lingers && watermark < dataflow.AfterAll {
-		watermark -= datetime.Millisecond
+		return watermark - datetime.Millisecond
 	}
+	return watermark
+}
+
+func (s *sessions) Advance(watermark int64) (int64, error) {
+	watermark = s.lingering(watermark)
 	s.watermark = watermark
 	var closed []int32
 	for at, id := range s.timers.Due(watermark) {

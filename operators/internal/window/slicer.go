@@ -5,22 +5,27 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/accumulate"
 	"github.com/freshet-sql/freshet/operators/internal/op"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // slicer aggregates each row once, into its slice, and merges a window's slices when it closes.
 type slicer struct {
+	dataflow.Keeper
 	input
 	keys      []*expr.Column
 	program   *accumulate.Program
 	open      []*slice // in time order
 	watermark int64
-	tally     tally
+	// uneven means that open has come from instances that had got to different windows, and is in order of those.
+	uneven bool
+	tally  tally
 
 	sliceOfRow []int64
 	weights    []int32
@@ -32,6 +37,7 @@ type slice struct {
 	end int64
 	// next and last are the first and last open windows that hold it.
 	next, last int64
+	scope      *state.Journal
 }
 
 // groups is the accumulators of some span of time. It is dropped whole, never key by key.
@@ -39,6 +45,7 @@ type groups struct {
 	keys  op.Keyed
 	set   *accumulate.Set
 	sizes paged.Array[int64]
+	log   *state.Log
 }
 
 func (s *slicer) newGroups() *groups {
@@ -83,7 +90,7 @@ func (s *slicer) slice(end, first, last int64) *slice {
 		for s.grid.closesAt(first) <= s.watermark {
 			first += s.grid.Step
 		}
-		s.open = slices.Insert(s.open, at, &slice{s.newGroups(), end, first, last})
+		s.open = slices.Insert(s.open, at, s.newSlice(end, first, last))
 		s.tally.add(s.open[at], 1)
 	}
 	return s.open[at]
@@ -94,6 +101,7 @@ func (s *slicer) add(to *slice, batch *vec.Batch) error {
 	defer s.tally.add(to, 1)
 	ids := to.keys.Of(batch)
 	to.grow()
+	to.log.ChangeAll(ids)
 	s.weights = countRows(s.host, &to.sizes, batch, ids, s.weights)
 	return to.set.Update(batch, ids, s.weights, nil)
 }
@@ -111,6 +119,12 @@ func (s *slicer) Advance(watermark int64) (int64, error) {
 		if err := cmp.Or(s.host.Lifetime().Err(), s.close(s.open[0].next)); err != nil {
 			return 0, err
 		}
+		if s.uneven {
+			slices.SortFunc(s.open, byNextWindow)
+		}
+	}
+	if s.uneven {
+		return watermark, s.coalesce()
 	}
 	return watermark, nil
 }
@@ -136,6 +150,9 @@ func (s *slicer) close(window int64) error {
 	for i, part := range s.open[:count] {
 		if part.next += s.grid.Step; part.next > part.last || s.grid.Kind == plan.Cumulate && i > 0 {
 			finished++
+			part.scope.Close()
+		} else if s.window.Processing {
+			part.scope.Rename(s.nameOf(part)...)
 		}
 	}
 	if s.grid.Kind == plan.Cumulate {
@@ -161,6 +178,7 @@ func (s *slicer) merge(total, part *groups) error {
 	for ids := range s.inUse(part) {
 		into := total.keys.Add(part.keys.Take(ids), len(ids))
 		total.grow()
+		total.log.ChangeAll(into)
 		for i, id := range ids {
 			*total.sizes.At(into[i]) += *part.sizes.At(id)
 		}

@@ -10,6 +10,7 @@ import (
 
 // sorter holds each row of an insert-only input until the watermark has passed it.
 type sorter struct {
+	dataflow.Keeper
 	host      op.Host
 	dropsLate bool
 	time      int
@@ -22,11 +23,13 @@ type sorter struct {
 // with the next watermark, if that keeps the order.
 func NewSort(node *plan.Sort, host op.Host) dataflow.Operator {
 	layout, time := node.Columns(), node.OrderBy[0].Column
-	return &sorter{
+	s := &sorter{
 		host: host, dropsLate: node.DropsLate, time: expr.IndexOf(layout, time),
 		pending:   op.NewPending(host, layout, time, plan.SortKeys(layout, node.OrderBy[1:])),
 		watermark: dataflow.BeforeAll, emitted: dataflow.BeforeAll,
 	}
+	s.track()
+	return s
 }
 
 func (s *sorter) Process(_ int, batch *vec.Batch) error {

@@ -33,7 +33,9 @@ func NewAggregate(node *plan.WindowAggregate, host op.Host, updating bool) (data
 	if node.Window.Kind == plan.Session {
 		return in.inItsTime(newSessions(in, node.Keys, &sessionTotals{host: host, program: program, set: program.NewSet()})), nil
 	}
-	return in.inItsTime(&slicer{input: in, keys: node.Keys, program: program, watermark: dataflow.BeforeAll}), nil
+	s := &slicer{input: in, keys: node.Keys, program: program, watermark: dataflow.BeforeAll}
+	s.track()
+	return in.inItsTime(s), nil
 }
 
 // input is what every windowing operator knows of its rows.
