@@ -280,7 +280,7 @@ func TestTableFunctionsJoinAsInFlink(t *testing.T) {
 	} {
 		assert.Equal(t, want, finalRows(t, query(t, engine, "SELECT "+sql)), sql)
 	}
-	require.NoError(t, freshet.RegisterTableFunction(engine, "below", func(n int) []int { return rand.Perm(n) }))
+	require.NoError(t, freshet.RegisterTableFunction(engine, "below", rand.Perm))
 	assert.Equal(t, "[1225 19600]", finalRows(t, query(t, engine,
 		"SELECT COUNT(*), SUM(b) FROM TABLE(below(50)) AS x (a), LATERAL TABLE(below(a)) AS y (b) WHERE b < a")))
 	for sql, want := range map[string]string{

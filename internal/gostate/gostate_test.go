@@ -59,7 +59,7 @@ func TestAValueComesBackWhole(t *testing.T) {
 	require.NoError(t, codec.Decode(b, &got))
 	assert.Equal(t, want, got)
 
-	for cut := range len(b) {
+	for cut := range b {
 		require.Error(t, codec.Decode(b[:cut], &got), "cut at %d", cut)
 	}
 	require.ErrorIs(t, codec.Decode(append(b, 0), &got), saved.ErrMalformed)
@@ -77,9 +77,9 @@ func TestTheEncodingIsStable(t *testing.T) {
 }
 
 func TestWhatCannotBeSavedIsRefused(t *testing.T) {
-	type loose struct{ inner struct{ values []any } }
+	type loose struct{ Inner struct{ Values []any } }
 	_, err := NewCodec[loose]()
-	require.ErrorContains(t, err, "gostate.loose.inner.values cannot be saved, since its type is interface {}")
+	require.ErrorContains(t, err, "gostate.loose.Inner.Values cannot be saved, since its type is interface {}")
 
 	codec, _ := encode(t, tree{})
 	var ring tree
