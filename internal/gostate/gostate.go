@@ -44,7 +44,7 @@ func (c Codec[T]) Layout() string { return c.layout }
 func (c Codec[T]) Append(b []byte, v *T) ([]byte, error) {
 	w := writer{bytes: b}
 	if c.coder.write(&w, reflect.ValueOf(v).Elem()); w.err != nil {
-		return b, fmt.Errorf("saving a %T: %w", *v, w.err)
+		return b, fmt.Errorf("saving %T: %w", *v, w.err)
 	}
 	return w.bytes, nil
 }
@@ -58,7 +58,7 @@ func (c Codec[T]) Decode(b []byte, v *T) error {
 		r.err = saved.ErrMalformed
 	}
 	if r.err != nil {
-		return fmt.Errorf("restoring a %T: %w", *v, r.err)
+		return fmt.Errorf("restoring %T: %w", *v, r.err)
 	}
 	return nil
 }

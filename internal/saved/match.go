@@ -130,6 +130,8 @@ func (c *comparison) calls(old, calls []Call) {
 		switch at = slices.IndexFunc(old, func(o Call) bool { return o.Origin == call.Origin }); {
 		case at >= 0 && old[at].Retracts != call.Retracts:
 			c.note("the aggregate %s has changed in whether it must take rows back", call.Origin)
+		case at >= 0 && old[at].Layout != call.Layout:
+			c.same("accumulator of "+call.Origin, old[at].Layout, call.Layout)
 		case at >= 0:
 			c.same("type of "+call.Origin, spell(old[at].Args)+" to "+old[at].Type, spell(call.Args)+" to "+call.Type)
 		case !c.addAggregates:
@@ -141,7 +143,8 @@ func (c *comparison) calls(old, calls []Call) {
 func (c Column) holdsSame(other Column) bool { return c.Origin == other.Origin && c.Type == other.Type }
 
 func (c Call) holdsSame(other Call) bool {
-	return c.Column.holdsSame(other.Column) && c.Retracts == other.Retracts && slices.EqualFunc(c.Args, other.Args, Column.holdsSame)
+	return c.Column.holdsSame(other.Column) && c.Retracts == other.Retracts && c.Layout == other.Layout &&
+		slices.EqualFunc(c.Args, other.Args, Column.holdsSame)
 }
 
 // locate returns the position in stored of each planned item, or -1. Items that are alike, such as two

@@ -48,4 +48,6 @@ type Call struct {
 	Filter   string   `json:"filter,omitempty"`
 	// Retracts means that the state is of the form from which rows can be taken out again.
 	Retracts bool `json:"retracts,omitempty"`
+	// Layout describes the accumulator of a Go function.
+	Layout string `json:"layout,omitempty"`
 }

@@ -5,15 +5,18 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/gofunc"
 	"github.com/freshet-sql/freshet/internal/paged"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // foreign is an aggregate function that the host wrote in Go. After an error it calls that no more.
 type foreign struct {
-	folder *gofunc.Folder
-	groups paged.Array[*foreignGroup] // nil for a group without rows
-	bytes  int
-	err    error
+	folder  *gofunc.Folder
+	groups  paged.Array[*foreignGroup] // nil for a group without rows
+	bytes   int
+	err     error
+	journal *state.Journal
 }
 
 type foreignGroup struct {
@@ -95,6 +98,28 @@ func (f *foreign) clear(group int32) {
 }
 
 func (f *foreign) Bytes() int { return f.groups.Bytes() + f.bytes }
+
+func (f *foreign) track(at place) { f.journal = at.journal }
+
+// appendCell writes the number of rows, the result if one stands, and then the accumulator as package gostate does.
+func (f *foreign) appendCell(b []byte, group int32) []byte {
+	g := *f.groups.At(group)
+	if g == nil {
+		return b
+	}
+	b, err := f.folder.Append(saved.AppendValue(saved.AppendBool(saved.AppendInt(b, g.rows), g.hasResult), g.result), g.state)
+	f.journal.Fail(err)
+	return b
+}
+
+func (f *foreign) readCell(r *saved.Reader, group int32) {
+	g := f.open(group)
+	g.rows, g.hasResult, g.result = r.Int64(), r.Bool(), r.ValueOf(vec.LayoutOf(f.folder.Type())).Clone()
+	if r.Require(g.rows > 0); r.Err() == nil {
+		f.journal.Fail(f.folder.Decode(r.Rest(), g.state))
+	}
+	f.measure(g)
+}
 
 // fault returns the first error of a Go function, which add and merge cannot return themselves.
 func (s *Set) fault() error {

@@ -170,10 +170,14 @@ func (d *describer) storesRows(kind string, key []*expr.Column) {
 
 func (d *describer) calls(calls []plan.AggregateCall) {
 	d.shape.Calls = mapped(calls, func(call plan.AggregateCall) saved.Call {
-		return saved.Call{
+		described := saved.Call{
 			Column: d.value(call.Output), Function: call.Name, Args: mapped(call.Args, d.value), Distinct: call.Distinct,
 			Filter: d.spell(call.Filter), Retracts: d.step.Updating(0) && !call.Monotonic,
 		}
+		if call.Go != nil {
+			described.Layout = call.Go.Layout()
+		}
+		return described
 	})
 }
 
