@@ -142,10 +142,12 @@ func (w *twoPhaseWriter) Prepare(_ int64, last bool) ([]byte, error) {
 func (w *twoPhaseWriter) conclude(t *transaction) error {
 	var hidden []string
 	err := w.eachOwnFile(func(path, state string) {
-		if state != "" {
+		// Another process's unpublished file is from one that has lost the checkpoint storage, and does not know it yet.
+		waiting := state == held || (state == inProgress && strings.HasPrefix(filepath.Base(path), w.prefix))
+		if waiting {
 			hidden = append(hidden, path)
 		}
-		if state != "" || !w.Overwrite {
+		if waiting || (state == "" && !w.Overwrite) {
 			w.folders[filepath.Dir(path)] = true
 		}
 	})

@@ -138,7 +138,8 @@ func TestOverwriteSpansRestarts(t *testing.T) {
 	j := start(t, table, fresh("job"))
 	first := j.commit("4,a\n", false)
 	j.prepare("9,c\n", false)
-	j = start(t, table, resumed("job", first))
+	deposed, j := j, start(t, table, resumed("job", first))
+	deposed.prepare("9,c\n", false)
 	second, last := j.prepare("5,b\n", false), j.prepare("6,b\n", true)
 	assert.Equal(t, old, shown(t, table))
 
