@@ -32,6 +32,9 @@ func (h Host) WakeToExpire(expiry *state.Expiry) {
 // TrackExpiry makes a restore end by putting an expiry in order, and asking to be woken for it.
 // Entries take their times by [state.Expiry.AppendTouched] and [state.Expiry.ReadTouched].
 func (h Host) TrackExpiry(expiry *state.Expiry) {
+	if expiry == nil {
+		return
+	}
 	h.Journal.AfterRestore(func() error {
 		expiry.Restored(h.Now())
 		h.WakeToExpire(expiry)
