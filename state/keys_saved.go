@@ -15,6 +15,12 @@ func (k *Keys) Track(journal *Journal, section saved.Section, contents Contents)
 // Name implements [Namer]. The key is the entry's Group.
 func (k *Keys) Name(e *saved.Entry, id int32) { e.Group = appendValues(e.Group, k.columns, id) }
 
+func (k *Keys) warm(ids []int32) {
+	for _, column := range k.columns {
+		column.Warm(ids)
+	}
+}
+
 func appendValues(b []byte, columns []*Column, id int32) []byte {
 	for _, column := range columns {
 		b = saved.AppendValue(b, column.Get(id))
@@ -81,3 +87,5 @@ func (m members) Identify(entries []saved.Entry) ([]int32, error) {
 	}
 	return m.keys.Add(columns, len(entries)), nil
 }
+
+func (m members) warm(ids []int32) { m.keys.warm(ids) }

@@ -21,7 +21,16 @@ type Contents struct {
 	Append func(b []byte, id int32) []byte
 	// Read takes all that Append wrote. It may have to grow arrays for the number first.
 	Read func(r *saved.Reader, id int32)
+	// Warm, if not nil, brings into the cache what Append is about to read for some numbers.
+	Warm func(ids []int32)
 }
+
+// warmer is a [Namer] that has the like of [Contents.Warm].
+type warmer interface{ warm(ids []int32) }
+
+// warmRun is how many numbers are warmed at a time. Changes are scattered, so a save would otherwise
+// spend most of its time waiting for memory.
+const warmRun = 256
 
 // Log follows which numbers of a store have changed, and keeps an entry for each. A nil Log does nothing.
 type Log struct {
@@ -32,6 +41,7 @@ type Log struct {
 
 	changed, stored bitmap
 	entry           saved.Entry
+	run             []int32
 }
 
 // Change notes that a number is new, or that its contents are.
@@ -93,12 +103,28 @@ func (l *Log) name(id int32) {
 
 func (l *Log) save(delta *saved.Delta) {
 	for id := range l.changed.all() {
+		if l.run = append(l.run, id); len(l.run) == warmRun {
+			l.saveRun(delta)
+		}
+	}
+	l.saveRun(delta)
+	l.changed.moveTo(&l.stored)
+}
+
+func (l *Log) saveRun(delta *saved.Delta) {
+	if namer, ok := l.namer.(warmer); ok {
+		namer.warm(l.run)
+	}
+	if l.contents.Warm != nil {
+		l.contents.Warm(l.run)
+	}
+	for _, id := range l.run {
 		if l.name(id); l.contents.Append != nil {
 			l.entry.Value = l.contents.Append(l.entry.Value[:0], id)
 		}
 		delta.Add(l.entry)
 	}
-	l.changed.moveTo(&l.stored)
+	l.run = l.run[:0]
 }
 
 // restore takes entries whose Items start with their names.

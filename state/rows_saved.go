@@ -51,7 +51,7 @@ func (r *Rows) TrackIn(journal *Journal, section saved.Section, form RowForm) {
 		return
 	}
 	l := &rowLog{rows: r, form: form}
-	l.Log, r.log = journal.Track(section, l, Contents{Append: l.appendRow, Read: l.readRow}), l
+	l.Log, r.log = journal.Track(section, l, Contents{Append: l.appendRow, Read: l.readRow, Warm: form.More.Warm}), l
 	journal.AfterRestore(l.reorder)
 }
 
@@ -107,6 +107,17 @@ func (l *rowLog) Name(e *saved.Entry, id int32) {
 		e.Group = l.form.Group(e.Group, l.rows.Get(id))
 	}
 	e.Item = binary.AppendUvarint(e.Item, tag.serial)
+}
+
+func (l *rowLog) warm(ids []int32) {
+	l.rows.texts.warm(ids)
+	if keys, ok := l.form.Keys.(warmer); ok {
+		l.ids = l.ids[:0]
+		for _, id := range ids {
+			l.ids = append(l.ids, l.tags.At(id).key)
+		}
+		keys.warm(l.ids)
+	}
 }
 
 func (l *rowLog) Identify(entries []saved.Entry) ([]int32, error) {

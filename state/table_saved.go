@@ -8,6 +8,7 @@ func (t *Table) TrackIn(journal *Journal, section saved.Section) {
 	t.keys.Track(journal, section, Contents{
 		Append: func(b []byte, id int32) []byte { return t.codec.AppendSaved(b, t.rows.get(id)) },
 		Read:   func(r *saved.Reader, id int32) { t.rows.set(id, t.codec.ReadSaved(r)) },
+		Warm:   t.rows.warm,
 	})
 }
 

@@ -1,6 +1,11 @@
 // Package paged provides an array that grows without copying what it holds.
 package paged
 
+import (
+	"runtime"
+	"unsafe"
+)
+
 const (
 	pageShift = 12
 	pageSize  = 1 << pageShift
@@ -19,6 +24,18 @@ func (a *Array[T]) Len() int { return a.len }
 
 // At returns the address of an element. It is valid until the next [Array.Grow].
 func (a *Array[T]) At(i int32) *T { return &a.pages[i>>pageShift][i&(pageSize-1)] }
+
+// Warm brings some elements into the cache. In a loop this short, the processor waits for many of them at once.
+// It skips those that are not addressable.
+func (a *Array[T]) Warm(indexes []int32) {
+	var sum byte
+	for _, i := range indexes {
+		if int(i) < a.len {
+			sum += *(*byte)(unsafe.Pointer(a.At(i)))
+		}
+	}
+	runtime.KeepAlive(sum)
+}
 
 // Grow makes at least n elements addressable. New ones are zero.
 func (a *Array[T]) Grow(n int) {

@@ -149,7 +149,11 @@ func (r *Reader) ValueOf(layout vec.Layout) vec.Value {
 
 // Int64 reads what [AppendInt] wrote.
 func (r *Reader) Int64() int64 {
-	r.Require(r.Uint() == intTag)
+	if len(r.rest) == 0 || r.rest[0] != intTag {
+		r.fail()
+		return 0
+	}
+	r.rest = r.rest[1:]
 	return r.Int()
 }
 

@@ -73,6 +73,11 @@ func (p *pick) appendCell(b []byte, group int32) []byte {
 	return saved.AppendValue(b, p.held.Get(group))
 }
 
+func (p *pick) Warm(groups []int32) {
+	p.filled.Warm(groups)
+	p.held.Warm(groups)
+}
+
 func (p *pick) readCell(r *saved.Reader, group int32) { p.offer(group, r.ValueOf(p.held.Layout())) }
 
 func (e *integerExtreme) appendCell(b []byte, group int32) []byte {

@@ -62,6 +62,15 @@ func (s *Set) AppendCells(b []byte, group int32) []byte {
 	return b
 }
 
+// WarmCells is the [state.Contents.Warm] of [Set.AppendCells].
+func (s *Set) WarmCells(groups []int32) {
+	for _, a := range s.accumulators {
+		if cells, ok := a.(interface{ Warm([]int32) }); ok {
+			cells.Warm(groups)
+		}
+	}
+}
+
 // ReadCells reads what [Set.AppendCells] wrote into an empty group, for which there must be room.
 func (s *Set) ReadCells(r *saved.Reader, group int32) {
 	for _, a := range s.accumulators {

@@ -23,6 +23,7 @@ type groups struct {
 	set     *accumulate.Set
 	sizes   paged.Array[int64] // how many rows each has
 	marks   paged.Array[int32] // scratch of the operator; zero between batches or epochs
+	grown   int                // how many groups there is room for
 	expiry  *state.Expiry
 	log     *state.Log
 	out     differ
@@ -71,10 +72,10 @@ func Compile(node *plan.Aggregate, host op.Host, updating bool) (func(*state.Jou
 }
 
 func (g *groups) grow() {
-	bound := g.keys.Bound()
-	g.set.Grow(bound)
-	g.sizes.Grow(bound)
-	g.marks.Grow(bound)
+	g.grown = g.keys.Bound()
+	g.set.Grow(g.grown)
+	g.sizes.Grow(g.grown)
+	g.marks.Grow(g.grown)
 }
 
 // identify returns the group of each row, and sets the rows' weights.

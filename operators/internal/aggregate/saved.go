@@ -16,6 +16,7 @@ func (g *groups) track(restored func(id int32)) {
 	g.log = g.keys.Track(journal, saved.Totals, state.Contents{
 		Append: g.appendGroup,
 		Read:   func(r *saved.Reader, id int32) { g.readGroup(r, id); restored(id) },
+		Warm:   func(ids []int32) { g.set.WarmCells(ids); g.sizes.Warm(ids); g.expiry.Warm(ids) },
 	})
 	g.set.Track(journal, g.keys)
 	g.host.TrackExpiry(g.expiry)
@@ -30,7 +31,9 @@ func (g *groups) appendGroup(b []byte, id int32) []byte {
 }
 
 func (g *groups) readGroup(r *saved.Reader, id int32) {
-	g.grow()
+	if int(id) >= g.grown {
+		g.grow()
+	}
 	g.set.ReadCells(r, id)
 	*g.sizes.At(id) = r.Int64()
 	if g.expiry.ReadTouched(r, id); g.global {

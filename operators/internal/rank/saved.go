@@ -42,6 +42,7 @@ func (k *keepBest) track() {
 				k.changed = append(k.changed, shownRow{key: key})
 			}
 		},
+		Warm: k.best.Warm,
 	})
 }
 

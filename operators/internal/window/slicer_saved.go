@@ -47,6 +47,7 @@ func (s *slicer) newSlice(end, next, last int64) *slice {
 			part.set.ReadCells(r, id)
 			*part.sizes.At(id) = r.Int64()
 		},
+		Warm: func(ids []int32) { part.set.WarmCells(ids); part.sizes.Warm(ids) },
 	})
 	part.set.Track(part.scope, part.keys)
 	return part

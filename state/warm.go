@@ -1,0 +1,35 @@
+package state
+
+import "runtime"
+
+// Warm brings the values of some numbers into the cache.
+func (c *Column) Warm(ids []int32) {
+	c.words.Warm(ids)
+	c.wides.Warm(ids)
+	c.nulls.Warm(ids)
+	c.texts.warm(ids)
+}
+
+// Warm brings the times of some numbers into the cache.
+func (e *Expiry) Warm(ids []int32) {
+	if e != nil {
+		e.deadlines.Warm(ids)
+	}
+}
+
+func (t *texts) warm(ids []int32) {
+	if len(t.pages) == 0 {
+		return
+	}
+	t.places.Warm(ids)
+	var sum byte
+	for _, id := range ids {
+		if int(id) >= t.places.Len() {
+			continue
+		}
+		if text := t.get(id); text != "" {
+			sum += text[0] + text[len(text)-1]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
