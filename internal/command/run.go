@@ -9,12 +9,6 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/freshet-sql/freshet/connectors"
-	"github.com/freshet-sql/freshet/connectors/blackhole"
-	"github.com/freshet-sql/freshet/connectors/datagen"
-	"github.com/freshet-sql/freshet/connectors/filesystem"
-	"github.com/freshet-sql/freshet/connectors/parquet"
-	"github.com/freshet-sql/freshet/connectors/printer"
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/engine"
@@ -45,7 +39,7 @@ func (r *runner) run(ctx context.Context, text string) error {
 		return err
 	}
 	r.engine, err = engine.New(engine.Config{
-		Connectors: []connectors.Connector{filesystem.Connector(parquet.Format()), datagen.Connector(), printer.Connector(), blackhole.Connector()},
+		Connectors: allConnectors(),
 		Clock:      timeattr.SystemClock{}, Logger: slog.New(slog.NewTextHandler(r.stderr, nil)),
 		Stdin: r.stdin, Stdout: r.stdout, Stderr: r.stderr, Unfed: true, OnDrop: r.noteDrop,
 	})
