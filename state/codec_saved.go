@@ -34,7 +34,8 @@ func (c *Codec) GroupBy(positions []int) func(b []byte, row string) []byte {
 
 // ReadSaved reads what [Codec.AppendSaved] wrote. Like those of [Codec.Encode], the row is overwritten by the next call.
 func (c *Codec) ReadSaved(r *saved.Reader) string {
-	row, put := append(c.buffer[:0], make([]byte, c.fixedSize)...), binary.LittleEndian
+	row, put := vec.Resized(c.buffer, c.fixedSize), binary.LittleEndian
+	clear(row)
 	for i, layout := range c.layouts {
 		switch value, field := r.ValueOf(layout), row[c.offsets[i]:]; {
 		case value.IsNull():

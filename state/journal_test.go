@@ -40,9 +40,7 @@ func trackedTable() *Table {
 
 func tableRows(table *Table) (rows []string) {
 	for batch := range table.Batches() {
-		for _, row := range NewCodec(everyLayout).Encode(batch.Columns, batch.Len) {
-			rows = append(rows, row)
-		}
+		rows = append(rows, NewCodec(everyLayout).Encode(batch.Columns, batch.Len)...)
 	}
 	return rows
 }

@@ -112,7 +112,6 @@ func (d *describer) describe() {
 		d.keyed("aggregate", n.Keys)
 		d.calls(n.Calls)
 		d.closing(n.Closing)
-		d.holdsBack(n.Closing)
 		d.shape.Inputs[0].TTL = int64(n.TTL)
 	case *plan.Rank:
 		d.rank(n)
@@ -139,7 +138,6 @@ func (d *describer) describe() {
 		d.trait("order", d.order(n.OrderBy))
 		d.trait("frame", frame(n.Frame))
 		d.trait("time", [...]string{plan.EventTime: "event", plan.ProcessingTime: "processing"}[n.Time])
-		d.holdsBack(nil)
 	case *plan.Match:
 		d.match(n)
 	case *plan.Process:
@@ -181,11 +179,6 @@ func (d *describer) calls(calls []plan.AggregateCall) {
 	})
 }
 
-// holdsBack records that nothing of the state has been emitted yet, as is always so within a window.
-func (d *describer) holdsBack(closing *plan.Closing) {
-	d.traitIf(closing == nil && d.step.Release == plan.AtEnd, "release of results", "at the end")
-}
-
 func (d *describer) closing(c *plan.Closing) {
 	if c != nil {
 		d.shape.Kind += "-per-window"
@@ -209,7 +202,6 @@ func (d *describer) rank(n *plan.Rank) {
 		d.keyed("first-row", n.PartitionBy)
 	} else {
 		d.storesRows("rank", n.PartitionBy)
-		d.holdsBack(n.Closing)
 	}
 	d.shape.Inputs[0].TTL = int64(n.TTL)
 	d.trait("function", n.Function)
