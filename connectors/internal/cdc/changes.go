@@ -29,7 +29,7 @@ type Changes struct {
 	// bytes is the size of all that is in the targets, and held that of the transactions set aside.
 	bytes, held int64
 	committed   Mark
-	// position spells where the last commit ended. It is nil if that has been emitted.
+	// position spells where the last commit ended. It is nil if there is nothing to emit.
 	position func() string
 }
 
@@ -148,6 +148,12 @@ func (c *Changes) Commit(position func() string) error {
 		return c.Flush()
 	}
 	return nil
+}
+
+// Keep ends a transaction at a place that has no position. Nothing is emitted until a later one has.
+func (c *Changes) Keep() {
+	c.moveToEnd(&c.committed)
+	c.position = nil
 }
 
 // Flush emits the commits so far, and forgets any changes after them.

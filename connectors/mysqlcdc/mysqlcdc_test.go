@@ -1,0 +1,76 @@
+package mysqlcdc
+
+import (
+	"testing"
+
+	"github.com/go-mysql-org/go-mysql/replication"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/freshet-sql/freshet/connectors"
+	"github.com/freshet-sql/freshet/connectors/internal/cdc"
+	"github.com/freshet-sql/freshet/connectors/internal/cdc/cdctest"
+	"github.com/freshet-sql/freshet/internal/diag"
+)
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	for options, want := range map[string]string{
+		"'port' = '65536'":                              "1 to 65535",
+		"'server-id' = '9-5'":                           "a range such as",
+		"'server-time-zone' = 'Mars'":                   "unknown time zone",
+		"'heartbeat.interval' = '0 s'":                  "above zero",
+		"'scan.startup.mode' = 'specific-offset'":       "'scan.startup.specific-offset.file' is missing",
+		"'scan.startup.specific-offset.pos' = '4'":      "it needs 'scan.startup.mode'",
+		"'scan.startup.specific-offset.gtid-set' = 'a'": "a start is given by",
+		"'debezium.database.sslrootcert' = 'ca.pem'":    "verify_ca",
+	} {
+		_, err := cdctest.TryDeclare(t, Connector(), "id INT", ordersOptions+", "+options)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestDatabasesOfOneServerShareAnOrigin(t *testing.T) {
+	origin := func(options string) string {
+		return cdctest.Declare(t, Connector(), "id INT", options).Source.(connectors.SharedSource).Origin()
+	}
+	orders := origin(ordersOptions)
+	assert.NotContains(t, orders, "hidden")
+	assert.Equal(t, orders, origin(`'hostname' = '127.0.0.1', 'username' = 'u', 'database-name' = 'a', 'table-name' = 'b', 'server-id' = '7'`))
+	assert.NotEqual(t, orders, origin(ordersOptions+", 'port' = '3307'"))
+	assert.NotEqual(t, orders, origin(ordersOptions+", 'scan.startup.mode' = 'latest-offset'"))
+}
+
+func TestSavedPositionsStayReadable(t *testing.T) {
+	const saved = `{"server":"a","at":{"file":"b.1000000","pos":9,"created":7},"prepared":{"file":"b.999999","pos":80}}`
+	p, err := parsePosition(saved, "a")
+	require.NoError(t, err)
+	assert.JSONEq(t, saved, p.String())
+	assert.Positive(t, p.At.compare(p.Prepared))
+
+	_, err = parsePosition(cdc.SnapshotRead, "a")
+	require.ErrorIs(t, err, diag.ErrIncompatible)
+}
+
+func TestWrongSettingsAreAllNamed(t *testing.T) {
+	require.ErrorContains(t, checkSettings(map[string]string{"log_bin": "OFF"}), "--log-bin")
+	require.ErrorContains(t, checkSettings(map[string]string{"log_bin": "ON", "binlog_format": "ROW", "binlog_row_image": "FULL"}), "MySQL 8")
+	err := checkSettings(map[string]string{
+		"log_bin": "ON", "binlog_format": "MIXED", "binlog_row_image": "NOBLOB", "binlog_row_metadata": "FULL", "binlog_row_value_options": "",
+	})
+	require.ErrorContains(t, err, "binlog_format = MIXED: run SET PERSIST binlog_format = 'ROW'")
+	require.ErrorContains(t, err, "SET PERSIST binlog_row_image = 'FULL'")
+}
+
+func TestNoPositionIsGivenPastFourGigabytes(t *testing.T) {
+	feed := &cdctest.Feed{}
+	changes := cdc.NewChanges([]connectors.SharedTable{cdctest.Declare(t, Connector(), "id INT", ordersOptions)}, feed)
+	log := newBinlog(changes, server{}, position{At: place{File: "b.1", Offset: firstOffset}})
+	after := func(offset uint32, event replication.Event) string {
+		require.NoError(t, log.handle(&replication.BinlogEvent{Header: &replication.EventHeader{LogPos: offset}, Event: event}))
+		require.NoError(t, changes.Flush())
+		return feed.Position()
+	}
+	assert.Contains(t, after(4e9, &replication.XIDEvent{}), `"pos":4000000000`)
+	assert.Contains(t, after(100, &replication.XIDEvent{}), `"pos":4000000000`)
+	assert.Contains(t, after(200, &replication.RotateEvent{NextLogName: []byte("b.2")}), `"file":"b.2","pos":4`)
+}
