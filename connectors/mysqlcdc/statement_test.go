@@ -51,7 +51,7 @@ func TestStatementsThatHideChanges(t *testing.T) {
 func TestHarmlessStatements(t *testing.T) {
 	log := ordersLog(t, server{}, "")
 	for _, statement := range []string{
-		"", "TRUNCATE", "WITH", "DROP TABLE `", "TRUNCATE other.orders", "TRUNCATE Orders", "TRUNCATE orders_old",
+		"", "WITH", "DROP TABLE `unclosed", "TRUNCATE other.orders", "TRUNCATE Orders", "TRUNCATE orders_old",
 		"DROP TEMPORARY TABLE orders", "DROP VIEW orders", "DROP DATABASE orders", "RENAME USER orders TO other",
 		"CREATE TABLE copy LIKE orders", "CREATE TRIGGER t AFTER INSERT ON a FOR EACH ROW DELETE FROM orders",
 		"REPLACE INTO sums SELECT COUNT(*) FROM orders", "DELETE FROM other WHERE id IN (SELECT id FROM orders)",

@@ -59,7 +59,9 @@ func TestOnlyASlotsOwnPositionsConfirmIt(t *testing.T) {
 }
 
 func TestOnlyWideningKeepsValues(t *testing.T) {
-	of := func(base uint32, modifier int32) column { return column{dataType: dataType{base: base, modifier: modifier}} }
+	of := func(base uint32, modifier int32) column {
+		return column{dataType: dataType{base: base, modifier: modifier}}
+	}
 	numeric := func(precision, scale int32) column { return of(pgtype.NumericOID, precision<<16+scale+4) }
 	for i, c := range []struct {
 		from, to column

@@ -7,7 +7,9 @@ import (
 	"github.com/freshet-sql/freshet/connectors/datagen"
 	"github.com/freshet-sql/freshet/connectors/filesystem"
 	"github.com/freshet-sql/freshet/connectors/kafka"
+	"github.com/freshet-sql/freshet/connectors/mysqlcdc"
 	"github.com/freshet-sql/freshet/connectors/parquet"
+	"github.com/freshet-sql/freshet/connectors/postgrescdc"
 	"github.com/freshet-sql/freshet/connectors/printer"
 )
 
@@ -20,6 +22,8 @@ func allConnectors() []connectors.Connector {
 		filesystem.Connector(formats...),
 		kafka.Connector(formats...),
 		kafka.UpsertConnector(formats...),
+		mysqlcdc.Connector(),
+		postgrescdc.Connector(),
 		printer.Connector(),
 	}
 }

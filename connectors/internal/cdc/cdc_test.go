@@ -57,7 +57,9 @@ func (f fixture) insert(from, to int) {
 	}
 }
 
-func (f fixture) commit(position string) { require.NoError(f.t, f.Commit(func() string { return position })) }
+func (f fixture) commit(position string) {
+	require.NoError(f.t, f.Commit(func() string { return position }))
+}
 
 func TestOnlyWholeCommitsAreEmitted(t *testing.T) {
 	f := newFixture(t, "n INT", "")
