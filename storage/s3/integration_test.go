@@ -61,7 +61,8 @@ func startSeaweed(t *testing.T) Config {
 	defer b.rest()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		_ = b.client.MakeBucket(t.Context(), b.name, minio.MakeBucketOptions{}) // the write tells whether it is there
-		_, err := b.put(t.Context(), "ready", bytes.Repeat([]byte("x"), 1<<20), minio.PutObjectOptions{})
+		// Conditional writes are the last thing to work.
+		_, err := b.swap(t.Context(), fmt.Sprint("ready", rand.Uint64()), "", bytes.Repeat([]byte("x"), 1<<20))
 		assert.NoError(c, err)
 	}, time.Minute, 100*time.Millisecond)
 	return config
@@ -180,12 +181,12 @@ func testCheckpoints(t *testing.T, config Config) {
 	assert.Equal(t, []string{"19"}, load(t, open(t, at(""), checkpoint.Options{ReadOnly: true})))
 }
 
-// testRacing has many take a lock that is absent, and then one that is free.
+// testRacing has several take a lock that is absent, and then one that is free.
 func testRacing(t *testing.T, config Config) {
 	config.Lease = 5 * time.Second
 	for range 2 {
 		var racers sync.WaitGroup
-		unlocks := make(chan func() error, 8)
+		unlocks := make(chan func() error, 3) // SeaweedFS pauses for seconds between rivals
 		for range cap(unlocks) {
 			s := connect(t, config)
 			racers.Go(func() {
