@@ -1,6 +1,8 @@
 // Command freshet runs a script of Flink SQL in this process, and prints each result as it changes.
+// It also describes checkpoints and savepoints.
 //
 //	freshet run [--output table|json] (FILE | - | -e SQL)
+//	freshet inspect DIR
 //
 // The exit status is 1 if the script fails, 2 if the command line is wrong, and 130 after an interrupt.
 package main

@@ -21,12 +21,17 @@ const (
 )
 
 const usage = `Usage: freshet run [--output table|json] (FILE | - | -e SQL)
+       freshet inspect DIR
 
-Runs a script of Flink SQL, and prints each result as it changes.
+run runs a script of Flink SQL, and prints each result as it changes.
 
   FILE, -        the script's file, or standard input
   -e SQL         the script itself
   --output FORM  table (the default) for people, or json for one object a line
+
+inspect verifies a checkpoint or savepoint, and lists its queries, operators, sizes and positions.
+
+  DIR            its folder, or s3://bucket/prefix
 `
 
 // Main runs the command and returns its exit status. The end of ctx is an interrupt.
@@ -41,12 +46,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		complain("freshet: %v\n\n%s", err, usage)
 		return misused
 	}
-	r := &runner{json: call.output == "json", stdin: stdin, stdout: stdout, stderr: stderr}
-	script, err := call.script(r)
-	if err == nil {
-		err = r.run(ctx, script)
-	}
-	switch {
+	switch err := call.do(ctx, stdin, stdout, stderr); {
 	case ctx.Err() != nil && (err == nil || errors.Is(err, context.Cause(ctx))):
 		return interrupted
 	case err != nil:
@@ -61,6 +61,20 @@ type invocation struct {
 	output string
 	file   string
 	sql    *string
+	// inspected is the storage for the inspect command, and empty for run.
+	inspected string
+}
+
+func (call invocation) do(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+	if call.inspected != "" {
+		return inspect(ctx, call.inspected, stdout, stderr)
+	}
+	r := &runner{json: call.output == "json", stdin: stdin, stdout: stdout, stderr: stderr}
+	script, err := call.script(r)
+	if err != nil {
+		return err
+	}
+	return r.run(ctx, script)
 }
 
 func parseArguments(args []string) (call invocation, err error) {
@@ -69,8 +83,10 @@ func parseArguments(args []string) (call invocation, err error) {
 		return call, errors.New("no command was given")
 	case args[0] == "help" || args[0] == "-h" || args[0] == "-help" || args[0] == "--help":
 		return call, flag.ErrHelp
+	case args[0] == "inspect":
+		return parseInspect(args[1:])
 	case args[0] != "run":
-		return call, fmt.Errorf("unknown command %s%s", diag.Quote(args[0]), diag.Suggest(args[0], []string{"run", "help"}))
+		return call, fmt.Errorf("unknown command %s%s", diag.Quote(args[0]), diag.Suggest(args[0], []string{"run", "inspect", "help"}))
 	}
 	flags := flag.NewFlagSet("run", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
