@@ -41,19 +41,32 @@ func NewCodec[T any]() (Codec[T], error) {
 func (c Codec[T]) Layout() string { return c.layout }
 
 // Append adds the encoding of *v to b. It fails if a marshalling method does, or the value contains itself.
-func (c Codec[T]) Append(b []byte, v *T) ([]byte, error) {
-	w := writer{bytes: b}
-	if c.coder.write(&w, reflect.ValueOf(v).Elem()); w.err != nil {
+func (c Codec[T]) Append(b []byte, v *T) ([]byte, error) { return c.AppendIn(new(Scratch), b, v) }
+
+// Scratch is the memory that a call works in. One that is used again spares each call an allocation.
+type Scratch struct {
+	writer writer
+	reader reader
+}
+
+// AppendIn is [Codec.Append] in the given scratch.
+func (c Codec[T]) AppendIn(scratch *Scratch, b []byte, v *T) ([]byte, error) {
+	scratch.writer = writer{bytes: b}
+	w := &scratch.writer
+	if c.coder.write(w, reflect.ValueOf(v).Elem()); w.err != nil {
 		return b, fmt.Errorf("saving %T: %w", *v, w.err)
 	}
 	return w.bytes, nil
 }
 
 // Decode replaces *v with the value that is the whole of b. It keeps no part of b.
-func (c Codec[T]) Decode(b []byte, v *T) error {
-	*v = *new(T)
-	r := reader{Reader: saved.NewReader(b), size: len(b)}
-	c.coder.read(&r, reflect.ValueOf(v).Elem())
+func (c Codec[T]) Decode(b []byte, v *T) error { return c.DecodeIn(new(Scratch), b, v) }
+
+// DecodeIn is [Codec.Decode] in the given scratch.
+func (c Codec[T]) DecodeIn(scratch *Scratch, b []byte, v *T) error {
+	*v, scratch.reader = *new(T), reader{Reader: saved.NewReader(b), size: len(b)}
+	r := &scratch.reader
+	c.coder.read(r, reflect.ValueOf(v).Elem())
 	if r.err == nil && (r.More() || r.Err() != nil) {
 		r.err = saved.ErrMalformed
 	}

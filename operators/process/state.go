@@ -143,6 +143,7 @@ type codec[T any] struct {
 	refused bool
 	value   T // a local variable would be allocated for each call
 	bytes   []byte
+	scratch gostate.Scratch
 }
 
 func newCodec[T any](in *keyed.Instance, state string) codec[T] {
@@ -165,7 +166,7 @@ func (c *codec[T]) encode(value T) string {
 	}
 	var err error
 	c.value = value
-	c.bytes, err = c.Append(c.bytes[:0], &c.value)
+	c.bytes, err = c.AppendIn(&c.scratch, c.bytes[:0], &c.value)
 	c.check(diag.ErrBadValue, err)
 	c.value = *new(T)
 	return vec.View(c.bytes)
@@ -173,7 +174,7 @@ func (c *codec[T]) encode(value T) string {
 
 func (c *codec[T]) decode(stored string) (value T) {
 	c.bytes = append(c.bytes[:0], stored...)
-	c.check(diag.ErrBadValue, c.Decode(c.bytes, &c.value))
+	c.check(diag.ErrBadValue, c.DecodeIn(&c.scratch, c.bytes, &c.value))
 	value, c.value = c.value, value
 	return value
 }

@@ -50,8 +50,23 @@ type operator struct {
 	group, item  []byte
 }
 
-// side holds the positions of an input's columns.
-type side struct{ values, key []int }
+// side picks the columns of an input.
+type side struct{ values, key picker }
+
+// picker is [vec.Batch.Project] without its allocations, which add up when watermarks cut batches to single rows.
+type picker struct {
+	positions []int
+	picked    vec.Batch
+}
+
+// from returns a batch that the next call overwrites.
+func (p *picker) from(batch *vec.Batch) *vec.Batch {
+	p.picked.Len, p.picked.Columns = batch.Len, p.picked.Columns[:0]
+	for _, position := range p.positions {
+		p.picked.Columns = append(p.picked.Columns, batch.Columns[position])
+	}
+	return &p.picked
+}
 
 // held is a batch of a keyed input, or without one a watermark, that waits for the broadcast input to load.
 // It cannot be left in its queue, which would stop a source that feeds both inputs.
@@ -92,7 +107,8 @@ func (o *operator) setUp() (err error) {
 	var rows [][]changelog.Field
 	for _, s := range o.node.Sides {
 		layout := s.Input.Columns()
-		o.sides, rows = append(o.sides, side{expr.Positions(layout, s.Values), expr.Positions(layout, s.Key)}), append(rows, plan.Fields(s.Values))
+		o.sides = append(o.sides, side{picker{positions: expr.Positions(layout, s.Values)}, picker{positions: expr.Positions(layout, s.Key)}})
+		rows = append(rows, plan.Fields(s.Values))
 	}
 	return o.in.bind(rows, plan.Fields(o.node.Key()))
 }
@@ -152,7 +168,7 @@ func (o *operator) Process(input int, batch *vec.Batch) error {
 
 func (o *operator) broadcastRows(input int, batch *vec.Batch) error {
 	handler := o.in.handlers[input]
-	if err := handler.Load(batch.Project(o.sides[input].values)); err != nil {
+	if err := handler.Load(o.sides[input].values.from(batch)); err != nil {
 		return fmt.Errorf("input %d: %w", input+1, err)
 	}
 	o.in.scope = inBroadcast
@@ -165,8 +181,8 @@ func (o *operator) broadcastRows(input int, batch *vec.Batch) error {
 }
 
 func (o *operator) keyedRows(input int, batch *vec.Batch) error {
-	handler, keys := o.in.handlers[input], batch.Project(o.sides[input].key)
-	if err := cmp.Or(handler.Load(batch.Project(o.sides[input].values)), o.in.Typed.LoadKeys(keys)); err != nil {
+	handler, keys := o.in.handlers[input], o.sides[input].key.from(batch)
+	if err := cmp.Or(handler.Load(o.sides[input].values.from(batch)), o.in.Typed.LoadKeys(keys)); err != nil {
 		return fmt.Errorf("input %d: %w", input+1, err)
 	}
 	ids := o.keys.Add(keys.Columns, keys.Len)
