@@ -184,7 +184,7 @@ func TestCancellingEndsTheWaitForAFirstRow(t *testing.T) {
 
 func TestExecInsertsValues(t *testing.T) {
 	db, engine := open(t, "CREATE TABLE notes (id INT, body STRING) WITH ('retention' = 'all')")
-	_, err := db.ExecContext(t.Context(), "INSERT INTO notes VALUES (?, ?), (?, ?)", 1, "it's", int64(2), nil)
+	_, err := db.ExecContext(t.Context(), "INSERT INTO notes VALUES (?, ?), (?, ?)", 1, "it's", 2, nil)
 	require.NoError(t, err)
 	result, err := freshet.Query[changelog.Row](t.Context(), engine, "TABLE notes")
 	require.NoError(t, err)
