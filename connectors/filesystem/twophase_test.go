@@ -67,8 +67,8 @@ func (j job) commit(text string, last bool) connectors.Transaction {
 
 func shown(t *testing.T, table connectors.Table) []string { return new(tape).rest(t, table) }
 
-func hiddenBelow(t *testing.T, root string) []string {
-	return slices.DeleteFunc(filesBelow(t, root), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), ".") })
+func hiddenFiles(t *testing.T) []string {
+	return slices.DeleteFunc(filesBelow(t, "out"), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), ".") })
 }
 
 func TestEachRowShowsOnceWhateverTheCrash(t *testing.T) {
@@ -92,12 +92,12 @@ func TestEachRowShowsOnceWhateverTheCrash(t *testing.T) {
 		for range 2 {
 			j = start(t, table, resumed("job", first, second))
 			assert.Equal(t, []string{`1|"a"`, `2|"b"`, `3|"c"`}, shown(t, table))
-			assert.Len(t, hiddenBelow(t, "out"), 1, "the other job's")
+			assert.Len(t, hiddenFiles(t), 1, "the other job's")
 		}
 		j.commit("4,d\n", true)
 		require.NoError(t, other.Publish(others))
 		assert.ElementsMatch(t, []string{`1|"a"`, `2|"b"`, `3|"c"`, `4|"d"`, `9|"z"`}, shown(t, table))
-		assert.Empty(t, hiddenBelow(t, "out"))
+		assert.Empty(t, hiddenFiles(t))
 	}
 }
 
@@ -110,7 +110,7 @@ func TestCloseKeepsOnlyWhatIsPrepared(t *testing.T) {
 	require.NoError(t, err)
 	prepared := job{t, w}.prepare("1,a\n", false)
 	require.NoError(t, errors.Join(job{t, w}.write("2,b\n"), w.Close()))
-	assert.Len(t, hiddenBelow(t, "out"), 1)
+	assert.Len(t, hiddenFiles(t), 1)
 
 	require.NoError(t, os.Rename("out", "moved"))
 	table = csvTable(people, "moved")
@@ -146,7 +146,7 @@ func TestOverwriteSpansRestarts(t *testing.T) {
 	want := []string{`4|"a"`, `5|"b"`, `6|"b"`, `3|"c"`}
 	start(t, table, resumed("job", second, last))
 	assert.Equal(t, want, shown(t, table))
-	assert.Empty(t, hiddenBelow(t, "out"))
+	assert.Empty(t, hiddenFiles(t))
 	marks, err := filepath.Glob("out/*/_SUCCESS")
 	require.NoError(t, err)
 	assert.Equal(t, []string{filepath.FromSlash("out/name=a/_SUCCESS"), filepath.FromSlash("out/name=b/_SUCCESS")}, marks)

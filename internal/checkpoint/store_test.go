@@ -139,13 +139,13 @@ func TestReadingBesideCommits(t *testing.T) {
 	others.Go(func() {
 		for ctx.Err() == nil {
 			var values []string
-			assert.NoError(t, s.Read(t.Context(), Name{Job, "j"}, "op", func(entries []saved.Entry) error {
+			err := s.Read(t.Context(), Name{Job, "j"}, "op", func(entries []saved.Entry) error {
 				for _, e := range entries {
 					values = append(values, string(e.Value))
 				}
 				return nil
-			}))
-			if assert.Len(t, values, 2) {
+			})
+			if assert.NoError(t, err) && assert.Len(t, values, 2) {
 				assert.Equal(t, values[0], values[1])
 			}
 		}
