@@ -109,5 +109,8 @@ func mayPass(err error) bool {
 	if network, ok := errors.AsType[*net.OpError](err); ok {
 		return network.Op != "remote error" // which is the broker's refusal of our TLS
 	}
-	return kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err) || errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded)
+	if answer, ok := errors.AsType[*kerr.Error](err); ok {
+		return answer.Retriable
+	}
+	return kgo.IsRetryableBrokerErr(err) || errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded)
 }

@@ -25,6 +25,7 @@ type decoder struct {
 	// owners holds the record of each change, and keyRows its row among the keys.
 	owners  []*kgo.Record
 	keyRows []int32
+	rejects []error
 	headers headerPacker
 }
 
@@ -44,7 +45,7 @@ type partDecoder struct {
 	batch                     *vec.Batch
 }
 
-func newDecoder(ctx context.Context, t *table, columns []int, reject func(error)) (*decoder, error) {
+func newDecoder(ctx context.Context, t *table, columns []int) (*decoder, error) {
 	d := &decoder{upsert: t.upsert}
 	for _, column := range columns {
 		o, err := d.originOf(t, column)
@@ -56,9 +57,9 @@ func newDecoder(ctx context.Context, t *table, columns []int, reject func(error)
 		}
 		d.fields, d.origins = append(d.fields, t.Columns[column].Field), append(d.origins, o)
 	}
-	d.value.open(ctx, &t.value, func(err error) { reject(d.place("value", err)) })
+	d.value.open(ctx, &t.value, func(err error) { d.rejects = append(d.rejects, d.place("value", err)) })
 	if len(d.key.positions) > 0 || t.upsert {
-		d.key.open(ctx, &t.key, func(err error) { reject(d.place("key", err)) })
+		d.key.open(ctx, &t.key, func(err error) { d.rejects = append(d.rejects, d.place("key", err)) })
 	}
 	return d, nil
 }
@@ -107,23 +108,28 @@ func (d *decoder) place(part string, err error) error {
 	return fmt.Errorf("%v, offset %d: in the %s: %w", partitionID{r.Topic, r.Partition}, r.Offset, part, err)
 }
 
-// decode returns the changes of the records before the first bad one, and the number of those records.
-func (d *decoder) decode(records []*kgo.Record) (_ connectors.Batch, done int, fault error) {
-	d.value.batch = vec.NewBatch(types.Of(d.value.fields), len(records))
-	d.key.batch = vec.NewBatch(types.Of(d.key.fields), len(records))
-	d.owners, d.keyRows = d.owners[:0], d.keyRows[:0]
-	for ; done < len(records); done++ {
-		if d.current = records[done]; !d.current.Attrs.IsControl() {
-			if fault = d.add(d.current); fault != nil {
-				break
-			}
+// decode gives a chunk the changes of its records, up to the first bad one.
+func (d *decoder) decode(c *chunk) {
+	d.value.batch = vec.NewBatch(types.Of(d.value.fields), len(c.records))
+	d.key.batch = vec.NewBatch(types.Of(d.key.fields), len(c.records))
+	d.owners, d.keyRows, d.rejects = d.owners[:0], d.keyRows[:0], nil
+	for _, r := range c.records {
+		if d.current = r; r.Attrs.IsControl() {
+			continue
+		}
+		if c.fault = d.add(r); c.fault != nil {
+			c.next = r.Offset
+			break
 		}
 	}
-	batch, err := d.assemble()
-	if err != nil {
-		return connectors.Batch{}, 0, err
+	if c.fault != nil && d.current == c.records[0] {
+		return
 	}
-	return connectors.Batch(vec.NewHandle(batch, d.fields)), done, fault
+	if b, err := d.assemble(); err != nil {
+		c.fault = fmt.Errorf("%v: %w", c.partition.partitionID, err)
+	} else {
+		c.batch, c.rejects = new(connectors.Batch(vec.NewHandle(b, d.fields))), d.rejects
+	}
 }
 
 func (d *decoder) add(r *kgo.Record) error {

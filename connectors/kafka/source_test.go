@@ -199,6 +199,26 @@ func TestConfirmedOffsetsGoToTheGroup(t *testing.T) {
 	assert.Equal(t, []string{"c"}, read(t, b.source(pairs{"scan.startup.mode", "-", "properties.group.id", "g"}), "").rest())
 }
 
+func TestABacklogKeepsItsOrderUpToABadRecord(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, 1)
+	var words []string
+	for i := range 8000 {
+		words = append(words, fmt.Sprint(i))
+	}
+	words[5000] = "a,b"
+	b.send(values(0, words...)...)
+	r := read(t, b.source(), "")
+	r.expect(words[:5000]...)
+	assert.Empty(t, r.rest())
+	require.ErrorContains(t, r.err, "offset 5000")
+
+	r = read(t, b.source(pairs{"scan.bounded.mode", "specific-offsets", "scan.bounded.specific-offsets", "partition:0,offset:3072"}), "")
+	r.expect(words[:3072]...)
+	assert.Empty(t, r.rest())
+	require.NoError(t, r.err)
+}
+
 func TestBadRecordIsNamedAndNotPassed(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t, 1)

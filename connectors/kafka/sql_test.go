@@ -106,11 +106,13 @@ func TestUpsertsAreNormalizedOnlyForThoseWhoNeedOldRows(t *testing.T) {
 	const columns = "id INT PRIMARY KEY NOT ENFORCED, n INT"
 	engine := open(t, b.table("t ("+columns+")", upserts)+b.table("o ("+columns+")", upserts, toOut)+
 		b.table("timed ("+columns+", ts TIMESTAMP(3), WATERMARK FOR ts AS ts)", upserts)+
+		b.table("stamped ("+columns+", ts TIMESTAMP(3))", upserts, toOut)+
 		b.table("log (id INT, n INT)", toOut, pairs{"format", "debezium-json"}))
 	for sql, normalized := range map[string]bool{
 		"INSERT INTO o SELECT id, n + 1 FROM t":                         false,
 		"INSERT INTO o SELECT id, n FROM t WHERE id > 1":                false,
 		"INSERT INTO o SELECT id, n FROM timed":                         false,
+		"INSERT INTO stamped SELECT * FROM timed":                       false,
 		"INSERT INTO o SELECT id, n FROM t WHERE n > 1":                 true,
 		"INSERT INTO o SELECT n, id FROM t":                             true,
 		"INSERT INTO o SELECT 1, SUM(n) FROM t":                         true,
