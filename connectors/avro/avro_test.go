@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -144,7 +145,7 @@ func TestAGivenSchema(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, [][]byte{encode(t, schema, order)}, messages)
 
-	nested := append(fields, changelog.Field{Name: "parent", Type: types.Row(fields[:2]...)})
+	nested := slices.Concat(fields, ft.Fields("parent", types.Row(fields[:2]...)))
 	out, err := ft.NewMessages(t, bare, nested, ft.Options{"schema": schema}).
 		Read(encode(t, schema, map[string]any{"state": "OPEN", "price": big.NewRat(5, 1000), "at": at, "parent": order}))
 	require.NoError(t, err)

@@ -86,11 +86,12 @@ func (e *messageEncoder) Encode(b connectors.Batch, row int) ([]byte, error) {
 	if err := e.load(vec.Handle(b).Batch(), row); err != nil {
 		return nil, err
 	}
-	message := append(e.buffer[:0], header...)
+	e.buffer = append(e.buffer[:0], header...)
+	var message []byte
 	if e.json {
-		message, err = e.schema.AppendEncodeJSON(message, e.pointer, av.TaggedUnions())
+		message, err = e.schema.AppendEncodeJSON(e.buffer, e.pointer, av.TaggedUnions())
 	} else {
-		message, err = e.schema.AppendEncode(message, e.pointer)
+		message, err = e.schema.AppendEncode(e.buffer, e.pointer)
 	}
 	if err != nil {
 		return nil, badValue("%w", err)

@@ -127,11 +127,9 @@ func (c *clicks) runJob(b *testing.B, tables, insert string, options ...freshet.
 	require.NoError(b, err)
 	defer func() { require.NoError(b, engine.Close()) }()
 	require.NoError(b, engine.Exec(b.Context(), tables+"CREATE TABLE clicks"+clickColumns+") WITH ('connector' = 'memory');"+
-		"CREATE TABLE nowhere (id BIGINT, visitor BIGINT, url STRING, PRIMARY KEY (id) NOT ENFORCED) WITH ('connector' = 'blackhole');"+
-		"CREATE TABLE anywhere (id BIGINT, visitor BIGINT, url STRING) WITH ('connector' = 'blackhole')"))
+		"CREATE TABLE nowhere (id BIGINT, visitor BIGINT, url STRING) WITH ('connector' = 'blackhole')"))
 	job, err := engine.Submit(b.Context(), "bench", insert)
 	require.NoError(b, err)
-	//START
 	require.NoError(b, job.Wait(b.Context()))
 }
 
@@ -215,12 +213,8 @@ func BenchmarkSource(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			e, from := encodings()[name], newBroker(b, benchPartitions)
 			c.producePlainly(b, from, e, false)
-			target := "anywhere"
-			if e.keyed {
-				target = "nowhere"
-			}
 			compare(b,
-				func() { c.runJob(b, e.table(from), "INSERT INTO "+target+" ("+e.columns+") SELECT * FROM t") },
+				func() { c.runJob(b, e.table(from), "INSERT INTO nowhere ("+e.columns+") SELECT * FROM t") },
 				func() { consumePlainly(b, from, e) })
 		})
 	}

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -90,7 +91,7 @@ func (c *committer) commit(ctx context.Context, client *client) {
 	})
 	if err == nil {
 		c.confirmed.CompareAndSwap(position, nil)
-	} else if ctx.Err() != context.Canceled {
+	} else if !errors.Is(err, context.Canceled) {
 		c.of.Logger.Warn("offsets could not be committed to a Kafka group", "group", c.of.scan.group, "error", err)
 	}
 }

@@ -122,10 +122,11 @@ func (t *table) readKey(formats []connectors.Format) (err error) {
 		return nil
 	}
 	for _, column := range t.key.columns {
-		field, prefixed := t.Columns[column].Field, false
-		if field.Name, prefixed = strings.CutPrefix(field.Name, prefix); !prefixed {
+		field := t.Columns[column].Field
+		if !strings.HasPrefix(field.Name, prefix) {
 			return invalid("the key column %s does not start with the 'key.fields-prefix' %s", diag.Quote(field.Name), diag.Quote(prefix))
 		}
+		field.Name = field.Name[len(prefix):]
 		t.key.fields = append(t.key.fields, field)
 	}
 	if err := t.fit(&t.key, "key.format", "-key", formats); err != nil {
