@@ -68,6 +68,9 @@ func loaded(t testing.TB, in storage.Storage, keys int) (*Store, func()) {
 }
 
 func TestWritesAndSpaceFollowTheState(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a large state")
+	}
 	const keys, checkpoints = 30_000, 160
 	disk := disktest.New()
 	in := &metered{Storage: on(disk)}

@@ -95,13 +95,16 @@ func live(t *testing.T, failAt int, fatal bool) (failed string) {
 func TestEachOperationFailsInTurn(t *testing.T) {
 	failed := map[string]int{}
 	for _, fatal := range []bool{false, true} {
-		for failAt := 1; ; failAt++ {
+		for failAt := 1; ; failAt += unlessShort(1, 11) {
 			operation := live(t, failAt, fatal)
 			if operation == "" {
 				break
 			}
 			failed[operation]++
 		}
+	}
+	if testing.Short() {
+		return
 	}
 	for _, operation := range []string{"create", "write", "sync", "close", "rename", "sync-folder", "remove"} {
 		assert.Greater(t, failed[operation], 10, operation)
@@ -190,7 +193,7 @@ func overwrite(t *testing.T, in storage.Storage, name string, data []byte) {
 // damages returns data with each byte changed in turn, cut at each length, and gone.
 func damages(data []byte) [][]byte {
 	all := [][]byte{nil}
-	for i := range data {
+	for i := 0; i < len(data); i += unlessShort(1, 17) {
 		changed := slices.Clone(data)
 		changed[i] ^= 1 << (i % 8)
 		all = append(all, changed, data[:i])

@@ -19,6 +19,14 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+// unlessShort returns full, or less under -short.
+func unlessShort(full, less int) int {
+	if testing.Short() {
+		return less
+	}
+	return full
+}
+
 func on(disk *disktest.Disk) storage.Storage { return durable.Folder{Disk: disk, Path: "disk"} }
 
 // open returns a store that compacts at the least excuse, and merges in several shares.

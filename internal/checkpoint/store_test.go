@@ -21,11 +21,11 @@ import (
 )
 
 func TestAgainstAModel(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(unlessShort(4, 1)) {
 		random, disk := rand.New(rand.NewPCG(seed, 0)), disktest.New()
 		s := open(t, on(disk), Options{})
 		id, staged, committed := s.ID(), model{}, model{}
-		for step := range 200 {
+		for step := range unlessShort(200, 100) {
 			switch random.IntN(30) {
 			case 0:
 				require.NoError(t, s.Close())
