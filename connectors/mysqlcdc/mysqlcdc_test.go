@@ -1,16 +1,21 @@
 package mysqlcdc
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/replication"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/connectors/internal/cdc"
 	"github.com/freshet-sql/freshet/connectors/internal/cdc/cdctest"
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/types"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 func TestBadOptionsAreRefused(t *testing.T) {
@@ -73,4 +78,23 @@ func TestNoPositionIsGivenPastFourGigabytes(t *testing.T) {
 	assert.Contains(t, after(4e9, &replication.XIDEvent{}), `"pos":4000000000`)
 	assert.Contains(t, after(100, &replication.XIDEvent{}), `"pos":4000000000`)
 	assert.Contains(t, after(200, &replication.RotateEvent{NextLogName: []byte("b.2")}), `"file":"b.2","pos":4`)
+}
+
+func TestZeroDateIsTheStartOf1970WhereItCannotBeNull(t *testing.T) {
+	c, err := newConverter(column{dataType: "date"}, changelog.Field{Type: types.Date, NotNull: true}, time.UTC)
+	require.NoError(t, err)
+	value, err := c.fromLog("0000-00-00")
+	require.NoError(t, err)
+	assert.Equal(t, vec.IntValue(0), value)
+}
+
+func TestCharacterSets(t *testing.T) {
+	for _, charset := range strings.Fields("ucs2 utf16 utf16le utf32 latin1 latin2 latin5 latin7 greek hebrew cp1250 cp1251 cp1256 cp1257 " +
+		"cp850 cp852 cp866 koi8r koi8u gb2312 gbk gb18030 big5 euckr sjis cp932 ujis eucjpms") {
+		decode, err := charsetDecoder(charset)
+		require.NoError(t, err)
+		assert.Equal(t, ",", decode(comma(charset)), charset)
+	}
+	_, err := charsetDecoder("armscii8")
+	require.ErrorContains(t, err, "convert it to utf8mb4")
 }

@@ -5,13 +5,18 @@ package mysqlcdc
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-mysql-org/go-mysql/client"
+	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/freshet-sql/freshet"
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/connectors/internal/cdc/cdctest"
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -66,9 +71,11 @@ func TestOnlyWhatWasCommittedIsEmitted(t *testing.T) {
 	table, feed := d.declare("items", itemColumns), &cdctest.Feed{}
 	reading := cdctest.Follow(t, feed, table)
 
-	// A temporary table cannot be undone, which makes the server log the rows that a savepoint undoes.
-	d.exec("BEGIN", "INSERT INTO items VALUES (1, 'kept')", "SAVEPOINT s", "INSERT INTO items VALUES (2, 'undone')",
-		"CREATE TEMPORARY TABLE scratch (id INT)", "ROLLBACK TO S", "COMMIT")
+	// A statement that cannot be wholly undone makes the server log the rows that a savepoint undoes. GTIDs forbid those.
+	d.exec("SET GLOBAL gtid_mode = ON_PERMISSIVE", "SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL enforce_gtid_consistency = OFF")
+	d.exec("CREATE TABLE lasting (n INT) ENGINE MyISAM", "INSERT INTO lasting VALUES (1)", "BEGIN", "INSERT INTO items VALUES (1, 'kept')",
+		"SAVEPOINT s", "UPDATE items, lasting SET name = 'undone', n = 2", "ROLLBACK TO S", "COMMIT")
+	d.exec("SET GLOBAL enforce_gtid_consistency = ON", "SET GLOBAL gtid_mode = ON_PERMISSIVE", "SET GLOBAL gtid_mode = ON")
 	reading.Expect("+I [1 kept]")
 
 	for i, xid := range []string{"'early'", "'undone'", "'late'"} {
@@ -158,7 +165,6 @@ func TestWrongSetUpSaysWhatToDo(t *testing.T) {
 	d.start("items", "nme STRING").Fails(`did you mean "name"`)
 	d.start("items", "name DATE").Fails("VARCHAR, which cannot be read as DATE")
 	d.start("old", "id INT").Fails("convert it to InnoDB")
-	d.start("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_ca'").Fails("certificate")
 
 	d.exec("SET GLOBAL binlog_row_metadata = MINIMAL")
 	err := d.start("items", itemColumns).Err()
@@ -173,6 +179,69 @@ func TestWrongSetUpSaysWhatToDo(t *testing.T) {
 	refused := d.start("items", itemColumns)
 	refused.Fails("Access denied")
 	assert.NotContains(t, fmt.Sprintf("%+v", refused.Err()), password)
+}
+
+func TestChangeOfSettingsWhileReadingIsAnError(t *testing.T) {
+	d := newDatabase(t, createItems, "SET GLOBAL local_infile = ON")
+	reading := d.follow("items", itemColumns)
+	d.exec("SET GLOBAL binlog_row_metadata = MINIMAL", "INSERT INTO items VALUES (1, 'a')", "SET GLOBAL binlog_row_metadata = FULL")
+	reading.Fails("without binlog_row_metadata = FULL")
+
+	reading = d.follow("items", itemColumns)
+	loader, err := client.Connect(d.server.Address(), "root", "", d.name, func(c *client.Conn) error { return c.SetCapability(mysql.CLIENT_LOCAL_FILES) })
+	require.NoError(t, err)
+	defer func() { _ = loader.Close() }()
+	_, err = loader.Execute("SET binlog_format = STATEMENT")
+	require.NoError(t, err)
+	_, err = loader.ExecQueryRelayLocalInfile("LOAD DATA LOCAL INFILE 'rows' INTO TABLE items",
+		func([]byte) (io.Reader, error) { return strings.NewReader("2\tb\n"), nil })
+	require.NoError(t, err)
+	reading.Fails("binlog_format")
+}
+
+func TestEncryption(t *testing.T) {
+	d := newDatabase(t, createItems)
+	result, err := d.conn.Execute("SELECT CONCAT(@@datadir, 'ca.pem')")
+	require.NoError(t, err)
+	authority, err := result.GetString(0, 0)
+	require.NoError(t, err)
+	roots := "'debezium.database.sslrootcert' = '" + authority + "'"
+	d.follow("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_ca'", roots).Stop()
+	d.start("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_ca'").Fails("unknown authority")
+	d.start("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_identity'", roots).Fails("certificate")
+
+	d.exec("SET GLOBAL ssl_cert = 'none'", "ALTER INSTANCE RELOAD TLS NO ROLLBACK ON ERROR")
+	defer d.exec("SET GLOBAL ssl_cert = 'server-cert.pem'", "ALTER INSTANCE RELOAD TLS")
+	d.start("items", itemColumns, "'debezium.database.ssl.mode' = 'required'").Fails("does not support TLS")
+	reading := d.follow("items", itemColumns, "'heartbeat.interval' = '1 ms'")
+	d.exec("INSERT INTO items VALUES (1, 'a')")
+	reading.Expect("+I [1 a]")
+}
+
+func TestSnapshotGivesWayToALongWriter(t *testing.T) {
+	d := newDatabase(t, createItems, "BEGIN", "INSERT INTO items VALUES (1, 'a')")
+	require.ErrorIs(t, d.start("items", itemColumns).Err(), connectors.ErrTransient)
+	d.exec("COMMIT")
+	d.follow("items", itemColumns).Expect("+I [1 a]")
+}
+
+func TestCountThroughTheEngineWarnsOfCascades(t *testing.T) {
+	d := newDatabase(t, createItems, "CREATE TABLE parts (item INT, CONSTRAINT part_of FOREIGN KEY (item) REFERENCES items (id) ON DELETE CASCADE)",
+		"INSERT INTO parts VALUES (NULL), (NULL)")
+	var log strings.Builder
+	engine, err := freshet.Open(freshet.WithConnectors(Connector()), freshet.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	require.NoError(t, err)
+	defer func() { _ = engine.Close() }()
+	require.NoError(t, engine.Exec(t.Context(), "CREATE TABLE parts (item INT) WITH ('connector' = 'mysql-cdc', "+d.options("parts")+")"))
+	counts, err := freshet.Query[int64](t.Context(), engine, "SELECT COUNT(*) FROM parts")
+	require.NoError(t, err)
+	for change, err := range counts.Changes() {
+		if require.NoError(t, err); change.Row == 2 {
+			break
+		}
+	}
+	require.NoError(t, engine.Close())
+	assert.Contains(t, log.String(), "constraint=part_of")
 }
 
 func TestLostLogIsAnError(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 
 // BenchmarkRead reads rows that were inserted ten to a transaction. Neither reader encrypts.
 func BenchmarkRead(b *testing.B) {
-	const rows = 300_000
+	const rows = 200_000
 	d := newDatabase(b, `CREATE TABLE orders (id BIGINT PRIMARY KEY, customer INT, status VARCHAR(10), total DECIMAL(10, 2), placed DATETIME(3), note VARCHAR(60))`)
 	table := d.declare("orders", cdctest.OrderColumns, "'debezium.database.ssl.mode' = 'disabled'")
 	empty := cdctest.Follow(b, &cdctest.Feed{}, table)

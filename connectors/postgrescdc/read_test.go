@@ -3,7 +3,9 @@
 package postgrescdc
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -240,7 +242,47 @@ func TestWrongSetUpSaysWhatToDo(t *testing.T) {
 	d.start("items", itemColumns, "'debezium.database.sslmode' = 'require'").Fails("TLS")
 
 	d.admin().exec("ALTER ROLE " + d.name + " NOREPLICATION")
+	d.start("items", itemColumns).Fails("ALTER ROLE ... REPLICATION")
+}
+
+func TestPasswordIsSentAndNeverShown(t *testing.T) {
+	d := newDatabase(t, createItems)
+	admin := d.admin()
+	rules := fmt.Sprintf("host all %s 127.0.0.1/32 scram-sha-256\nhost all all 127.0.0.1/32 trust\n", d.name)
+	require.NoError(t, os.WriteFile(admin.value("SHOW hba_file"), []byte(rules), 0o600))
+	admin.exec("SET password_encryption = 'scram-sha-256'", "ALTER ROLE "+d.name+" PASSWORD 'another'")
+	require.NoError(t, d.server.Restart())
 	refused := d.start("items", itemColumns)
-	refused.Fails("ALTER ROLE ... REPLICATION")
+	refused.Fails("password authentication failed")
 	assert.NotContains(t, fmt.Sprintf("%+v", refused.Err()), password)
+
+	d.admin().exec("SET password_encryption = 'scram-sha-256'", "ALTER ROLE "+d.name+" PASSWORD '"+password+"'")
+	d.follow("items", itemColumns)
+}
+
+func TestPurgedLogIsAnError(t *testing.T) {
+	d := newDatabase(t, createItems)
+	table, admin := d.declare("items", itemColumns), d.admin()
+	reading := cdctest.Follow(t, &cdctest.Feed{Name: "job"}, table)
+	d.exec("INSERT INTO items VALUES (1, 'a')")
+	reading.Expect("+I [1 a]")
+	admin.exec("SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots WHERE database = current_database()")
+	require.ErrorIs(t, reading.Err(), connectors.ErrTransient)
+
+	admin.exec("ALTER SYSTEM SET max_slot_wal_keep_size = 0", "SELECT pg_reload_conf()")
+	defer admin.exec("ALTER SYSTEM RESET max_slot_wal_keep_size", "SELECT pg_reload_conf()")
+	for admin.value("SELECT wal_status FROM pg_replication_slots WHERE database = current_database()") != "lost" {
+		admin.exec("SELECT pg_switch_wal()", "CHECKPOINT")
+	}
+	cdctest.Start(t, reading.Feed, table).Fails("purged", "max_slot_wal_keep_size")
+}
+
+func TestStopInTheMiddleOfASnapshotLeavesNothing(t *testing.T) {
+	d := newDatabase(t, createItems, "INSERT INTO items SELECT generate_series(1, 50000)")
+	table := d.declare("items", itemColumns)
+	ctx, cancel := context.WithCancel(t.Context())
+	feed := &cdctest.Feed{Name: "job", Observe: func(connectors.Batch) { cancel() }}
+	require.ErrorIs(t, table.Source.Read(ctx, nil, feed), context.Canceled)
+	require.Empty(t, feed.Position())
+	require.Equal(t, nothingLeft, d.leftovers())
 }

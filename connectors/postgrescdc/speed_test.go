@@ -18,7 +18,7 @@ import (
 
 // BenchmarkRead reads rows that were inserted ten to a transaction. Nothing is confirmed, so the slots can be read again and again.
 func BenchmarkRead(b *testing.B) {
-	const rows = 500_000
+	const rows = 300_000
 	d := newDatabase(b, `CREATE TABLE orders (id bigint PRIMARY KEY, customer int, status text, total numeric(10, 2), placed timestamp(3), note text)`,
 		"ALTER TABLE orders REPLICA IDENTITY FULL")
 	table := d.declare("orders", cdctest.OrderColumns)
@@ -30,8 +30,8 @@ func BenchmarkRead(b *testing.B) {
 	sourceStart := firstPosition("source")
 	plainStart, err := parsePosition(firstPosition("plain"))
 	require.NoError(b, err)
-	d.exec(fmt.Sprintf(`DO $$ BEGIN FOR first IN 0..%d - 1 BY 10 LOOP
-		INSERT INTO orders SELECT n, n %% 1000, 'paid', n / 100.0, timestamp '2024-01-01' + n * interval '7 ms', md5(n::text) FROM generate_series(first, first + 9) n;
+	d.exec(fmt.Sprintf(`DO $$ BEGIN FOR low IN 0..%d - 1 BY 10 LOOP
+		INSERT INTO orders SELECT n, n %% 1000, 'paid', n / 100.0, timestamp '2024-01-01' + n * interval '7 ms', md5(n::text) FROM generate_series(low, low + 9) n;
 		COMMIT;
 	END LOOP; END $$`, rows), "VACUUM orders")
 	b.Run("log", func(b *testing.B) {

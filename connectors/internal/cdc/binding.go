@@ -111,9 +111,6 @@ func (b *binding[V]) convert(kind changelog.Kind, row []V, into []vec.Value) (er
 			if into[i], err = cell.Convert(row[cell.Index]); err != nil {
 				return b.inColumn(i, err)
 			}
-			if into[i].IsNull() && b.target.Read[i].NotNull {
-				return b.inColumn(i, diag.Errorf(diag.ErrBadValue, "it is declared NOT NULL, but a row has NULL"))
-			}
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ var connector = connectors.Connector{Name: "test", NewSource: func(declared conn
 	return source{table}, err
 }}
 
-// fixture gathers rows of one number, where a negative one is NULL.
+// fixture gathers rows of one number, where a negative one is bad.
 type fixture struct {
 	*cdc.Changes
 	t    *testing.T
@@ -35,14 +35,14 @@ type fixture struct {
 	rows cdc.Bindings[int]
 }
 
-func newFixture(t *testing.T, columns, more string) fixture {
+func newFixture(t *testing.T, more string) fixture {
 	f := fixture{t: t, feed: &cdctest.Feed{}}
-	f.Changes = cdc.NewChanges([]connectors.SharedTable{cdctest.Declare(t, connector, columns, options+more)}, f.feed)
+	f.Changes = cdc.NewChanges([]connectors.SharedTable{cdctest.Declare(t, connector, "n INT", options+more)}, f.feed)
 	var err error
 	f.rows, err = cdc.Bind(f.Targets, cdc.Name{Database: "d", Table: "t"}, func(*cdc.Target, changelog.Field) (cdc.Cell[int], error) {
 		return cdc.Cell[int]{Convert: func(n int) (vec.Value, error) {
 			if n < 0 {
-				return vec.Null, nil
+				return vec.Null, diag.ErrBadValue
 			}
 			return vec.IntValue(int64(n)), nil
 		}}, nil
@@ -62,7 +62,7 @@ func (f fixture) commit(position string) {
 }
 
 func TestOnlyWholeCommitsAreEmitted(t *testing.T) {
-	f := newFixture(t, "n INT", "")
+	f := newFixture(t, "")
 	f.insert(0, 1)
 	f.commit("a")
 	f.insert(1, 2)
@@ -87,7 +87,7 @@ func TestOnlyWholeCommitsAreEmitted(t *testing.T) {
 }
 
 func TestSnapshotHasAPositionOnlyAtItsEnd(t *testing.T) {
-	f := newFixture(t, "n INT", ", 'scan.transaction.max-size' = '1 b'")
+	f := newFixture(t, ", 'scan.transaction.max-size' = '1 b'")
 	for n := range vec.BatchSize + 1 {
 		f.insert(n, n+1)
 		require.NoError(t, f.EndSnapshotRow())
@@ -101,7 +101,7 @@ func TestSnapshotHasAPositionOnlyAtItsEnd(t *testing.T) {
 }
 
 func TestLimitCountsOpenAndHeldTransactions(t *testing.T) {
-	f := newFixture(t, "n INT", ", 'scan.transaction.max-size' = '1 kb'")
+	f := newFixture(t, ", 'scan.transaction.max-size' = '1 kb'")
 	f.insert(0, 50)
 	f.commit("a")
 	f.insert(0, 50)
@@ -112,8 +112,8 @@ func TestLimitCountsOpenAndHeldTransactions(t *testing.T) {
 	require.ErrorContains(t, f.CheckSize(), "scan.transaction.max-size")
 }
 
-func TestNullInANotNullColumnIsAnError(t *testing.T) {
-	err := newFixture(t, "n INT NOT NULL", "").rows.Insert([]int{-1})
+func TestBadValueNamesItsColumnAndTable(t *testing.T) {
+	err := newFixture(t, "").rows.Insert([]int{-1})
 	require.ErrorIs(t, err, diag.ErrBadValue)
 	require.ErrorContains(t, err, `column "n" of "d.t"`)
 }
