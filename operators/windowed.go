@@ -33,14 +33,13 @@ func newWindowRank(node *plan.Rank, host op.Host, updating bool) dataflow.Operat
 
 func newWindowJoin(node *plan.Join, host op.Host, updating [2]bool) (dataflow.Operator, error) {
 	var joined []*vec.Batch
-	untracked := host
-	untracked.Journal = nil
-	inner := untracked
+	inner := host
+	inner.Journal = nil
 	inner.Emit = func(batch *vec.Batch) { joined = append(joined, batch) }
 	instance, err := join.Compile(node, inner, updating)
 	key := node.Keys[expr.IndexOf(node.KeyColumns(0), node.Closing.End)]
 	settled := func() settledJoin {
-		return settledJoin{instance(), reencode.NewSettle(node.Columns(), untracked), &joined}
+		return settledJoin{instance(), reencode.NewSettle(node.Columns(), host), &joined}
 	}
 	newInner := func(scope *state.Journal) window.Inner {
 		if scope == nil {

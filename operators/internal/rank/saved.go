@@ -74,26 +74,3 @@ func (t *topN) rerank() error {
 	}
 	return nil
 }
-
-// track keeps a copy of the held rows in a store that can follow its changes.
-func (s *sorter) track(layouts []vec.Layout) {
-	if s.host.Journal == nil {
-		return
-	}
-	s.codec, s.copies = state.NewCodec(layouts), state.NewRows()
-	s.copies.TrackIn(s.host.Journal, saved.Rows, state.RowForm{Coding: s.codec})
-	s.host.Journal.AfterRestore(func() error {
-		for batch := range s.copies.Batches(0, s.codec) {
-			s.hold(batch)
-		}
-		return nil
-	})
-}
-
-func (s *sorter) keepCopy(batch *vec.Batch) {
-	if s.copies != nil {
-		for _, row := range s.codec.Encode(batch.Columns, batch.Len) {
-			s.copies.Add(0, row)
-		}
-	}
-}

@@ -19,9 +19,7 @@ func NewSort(node *plan.Sort, host op.Host) dataflow.Operator {
 		host.Journal.TrackMark(saved.Progress, &l.seen)
 		return l
 	}
-	s := &sorter{Keeper: host.Journal, host: host, places: node.Places, order: plan.SortKeys(node.Columns(), node.OrderBy)}
-	s.track(op.Layouts(node.Columns()))
-	return s
+	return &sorter{host: host, places: node.Places, order: plan.SortKeys(node.Columns(), node.OrderBy)}
 }
 
 // limit passes on the rows that arrive at certain places.
@@ -46,39 +44,22 @@ func cut(batch *vec.Batch, start, end int64) *vec.Batch {
 
 // sorter holds its input until it is complete. Equal rows keep their order.
 type sorter struct {
-	dataflow.Keeper
 	host   op.Host
 	places plan.Places
 	order  []vec.SortKey
 	held   []*vec.Batch
 	rows   int
 	bytes  int
-
-	codec  *state.Codec
-	copies *state.Rows // nil without checkpoints
 }
 
 func (s *sorter) Process(_ int, batch *vec.Batch) error {
-	s.hold(batch)
-	s.keepCopy(batch)
+	s.held, s.rows, s.bytes = append(s.held, batch), s.rows+batch.Len, s.bytes+batch.Bytes()
 	// With a limit, memory stays in proportion to it.
 	if int64(s.rows-vec.BatchSize)/2 > s.places.To {
-		leaders := s.sorted()
-		s.drop()
-		s.hold(leaders)
-		s.keepCopy(leaders)
+		s.held, s.rows = []*vec.Batch{s.sorted()}, int(s.places.To)
+		s.bytes = s.held[0].Bytes()
 	}
 	return nil
-}
-
-func (s *sorter) hold(batch *vec.Batch) {
-	s.held, s.rows, s.bytes = append(s.held, batch), s.rows+batch.Len, s.bytes+batch.Bytes()
-}
-
-func (s *sorter) drop() {
-	if s.held, s.rows, s.bytes = nil, 0, 0; s.copies != nil {
-		s.copies.Reset()
-	}
 }
 
 // sorted returns the rows up to the last place.
@@ -113,7 +94,7 @@ func (s *sorter) Finish() error {
 	if s.rows > 0 {
 		s.host.EmitAll(cut(s.sorted(), s.places.From-1, s.places.To))
 	}
-	s.drop()
+	s.held, s.rows, s.bytes = nil, 0, 0
 	return nil
 }
 

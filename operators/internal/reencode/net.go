@@ -120,9 +120,7 @@ func (w *weighted) Process(_ int, batch *vec.Batch) error {
 		}
 		weight := w.weights.At(id)
 		if *weight += 1 - 2*vec.Bit(batch.Kind(i).Retracts()); *weight == 0 {
-			w.rows.Discard(0, id)
-		} else {
-			w.rows.Changed(id)
+			w.rows.Retract(0, row)
 		}
 	}
 	return nil
@@ -145,16 +143,11 @@ func (w *weighted) drain() (retracted, added []string) {
 func (w *weighted) StateSize() int { return w.rows.Len() }
 
 // Settle holds a retract stream until it is complete, and emits the rows that are left as inserts.
-type Settle struct {
-	dataflow.Keeper
-	weighted
-}
+type Settle struct{ weighted }
 
 // NewSettle returns an empty Settle.
 func NewSettle(layout []*expr.Column, host op.Host) *Settle {
-	s := &Settle{host.Journal, newWeighted(layout, host)}
-	s.track(host.Journal)
-	return s
+	return &Settle{newWeighted(layout, host)}
 }
 
 // Finish implements [dataflow.Finisher]. The operator can then be used again.

@@ -13,6 +13,7 @@ import (
 )
 
 // Of returns the shape of each step that keeps state from one epoch to the next.
+// Steps that only batch mode has get none, since it takes no checkpoints.
 // For a sink, it is that of the step which materializes its input. zone names the session's time zone.
 func Of(graph plan.Graph, zone string) map[*plan.Step]*saved.Shape {
 	shapes, outputs, counts := map[*plan.Step]*saved.Shape{}, map[*plan.Step]output{}, map[string]int{}
@@ -99,8 +100,8 @@ func (d *describer) describe() {
 	case *plan.Lookup:
 		d.lookup(n)
 	case *plan.Reencode:
-		if kind := map[plan.Reencoding]string{plan.Normalize: "normalize", plan.Settle: "settle"}[n.How]; kind != "" {
-			d.storesRows(kind, n.Key)
+		if n.How == plan.Normalize {
+			d.storesRows("normalize", n.Key)
 		}
 	case *plan.Sink:
 		if n.Conversion == plan.Materialize {
@@ -215,9 +216,7 @@ func (d *describer) sort(n *plan.Sort) {
 	switch {
 	case n.ByEventTime:
 		d.storesRows("time-sort", nil)
-	case len(n.OrderBy) > 0:
-		d.storesRows("sort", nil)
-	default:
+	case len(n.OrderBy) == 0:
 		d.keyed("limit", nil)
 	}
 	d.trait("order", d.order(n.OrderBy))
