@@ -2,15 +2,12 @@ package keyed
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
-	"github.com/freshet-sql/freshet/internal/datetime"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/paged"
@@ -68,41 +65,40 @@ func (p *picker) from(batch *vec.Batch) *vec.Batch {
 	return &p.picked
 }
 
-// held is a batch of a keyed input, or without one a watermark, that waits for the broadcast input to load.
-// It cannot be left in its queue, which would stop a source that feeds both inputs.
-type held struct {
-	input     int
-	batch     *vec.Batch
-	watermark int64
-}
-
 // New returns an operator that runs a new instance of a function.
 func New(node *plan.Process, host op.Host) (dataflow.Operator, error) {
-	key := node.Key()
-	o := &operator{
-		host: host, node: node, batchSize: host.BatchSize(), checkpointed: host.Checkpointed(),
-		keys: state.NewKeys(op.Layouts(key)), oneKey: vec.NewBatch(plan.Types(key), 1),
-		now: dataflow.BeforeAll, watermark: dataflow.BeforeAll, loading: node.Loading != plan.Loaded,
-	}
+	o := newOperator(node.Key())
+	o.host, o.node, o.batchSize = host, node, host.BatchSize()
+	o.checkpointed, o.loading = host.Checkpointed(), node.Loading != plan.Loaded
+	return o, processdef.Named(node.Name, o.setUp())
+}
+
+func newOperator(key []*expr.Column) *operator {
+	o := &operator{keys: state.NewKeys(op.Layouts(key)), oneKey: vec.NewBatch(plan.Types(key), 1), now: dataflow.BeforeAll, watermark: dataflow.BeforeAll}
 	for _, column := range o.oneKey.Columns {
 		column.Resize(1)
 	}
 	o.oneKey.Len = 1
-	return o, processdef.Named(node.Name, o.setUp())
+	return o
 }
 
-func (o *operator) setUp() (err error) {
-	if o.in, err = o.node.Code.(Code).instantiate(); err != nil {
-		return err
-	}
-	if !reflect.DeepEqual(&o.in.declared, o.node.Function) {
-		return errUnsteady
-	}
-	o.in.operator, o.stores = o, slices.Clone(o.in.stores)
-	for _, t := range o.in.timers {
+// adopt ends the setup of an instance.
+func (o *operator) adopt(in *Instance) {
+	o.in, in.operator, o.stores = in, o, slices.Clone(in.stores)
+	for _, t := range in.timers {
 		if t != nil {
 			o.stores = append(o.stores, t.Store)
 		}
+	}
+}
+
+func (o *operator) setUp() error {
+	in, err := o.node.Code.(Code).instantiate()
+	if o.adopt(in); err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(&in.declared, o.node.Function) {
+		return errUnsteady
 	}
 	var rows [][]changelog.Field
 	for _, s := range o.node.Sides {
@@ -211,134 +207,6 @@ func (o *operator) returned(err error) error {
 		return o.in.fault
 	}
 	return err
-}
-
-// fireDue fires the timers whose time had come before they were set.
-func (o *operator) fireDue() error {
-	if o.ended {
-		return o.fire(dataflow.AfterAll)
-	}
-	return o.fire(o.watermark)
-}
-
-// fire calls the function for each timer that is due, and for those that it sets meanwhile.
-func (o *operator) fire(watermark int64) error {
-	for {
-		t := o.in.timers[EventTime]
-		at, id, ok := t.next()
-		if ok && at <= watermark {
-			if err := o.reach(at); err != nil {
-				return err
-			}
-		} else {
-			t = o.in.timers[ProcessingTime]
-			if at, id, ok = t.next(); !ok || at > o.now && !o.finished {
-				o.timerWasSet = false
-				return nil
-			}
-		}
-		if err := o.call(t, id, at); err != nil {
-			return err
-		}
-	}
-}
-
-// reach moves event time to that of a timer. The watermarks that came between two rows may have been
-// merged on their way here, so both the function and its readers are told only what the timers imply.
-func (o *operator) reach(at int64) error {
-	if at <= o.watermark {
-		return nil
-	}
-	o.watermark = at
-	return o.pass(at - datetime.Millisecond)
-}
-
-// pass sends a watermark on behind the rows so far, if the output has an event time.
-func (o *operator) pass(watermark int64) error {
-	if o.node.Time == nil {
-		return nil
-	}
-	defer o.host.EmitWatermark(watermark)
-	return o.flush()
-}
-
-func (o *operator) call(t *timers, id int32, at int64) error {
-	// Timers that set each other need not ever stop.
-	if err := o.host.Lifetime().Err(); err != nil {
-		return context.Cause(o.host.Lifetime())
-	}
-	o.in.scope, o.in.key = inKey, t.keyOf(id)
-	for i, column := range o.oneKey.Columns {
-		column.Set(0, o.keys.Column(i).Get(o.in.key))
-	}
-	if err := o.in.Typed.LoadTimerKey(o.oneKey); err != nil {
-		return err
-	}
-	t.drop(id)
-	return o.returned(t.fire(time.UnixMicro(at).UTC()))
-}
-
-// Advance implements [dataflow.WatermarkHandler].
-func (o *operator) Advance(watermark int64) (int64, error) {
-	if !o.loading && len(o.held) == 0 {
-		return dataflow.BeforeAll, o.run(func() error { return o.advance(watermark) })
-	}
-	o.held = append(o.held, held{watermark: watermark})
-	return dataflow.BeforeAll, o.release()
-}
-
-func (o *operator) advance(watermark int64) error {
-	o.ended = watermark == dataflow.AfterAll
-	if err := o.fire(watermark); err != nil {
-		return err
-	}
-	if !o.ended {
-		o.watermark = watermark
-		return o.pass(watermark)
-	}
-	if slices.ContainsFunc(o.node.Sides, func(s plan.ProcessSide) bool { return s.Untimed }) {
-		// Such an input may keep the query running, but it must not keep the last windows open.
-		return o.pass(lastSecond*datetime.Second + 999*datetime.Millisecond)
-	}
-	return nil
-}
-
-// Wake implements [dataflow.Waker].
-func (o *operator) Wake(int64) error { return o.run(o.fireDue) }
-
-// release passes what was held to the function, unless the broadcast input is still loading.
-func (o *operator) release() error {
-	if o.loading || len(o.held) == 0 {
-		return nil
-	}
-	waiting := o.held
-	o.held, o.heldRows, o.heldBytes = nil, 0, 0
-	for _, h := range waiting {
-		err := o.run(func() error {
-			if h.batch == nil {
-				return o.advance(h.watermark)
-			}
-			return o.keyedRows(h.input, h.batch)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// EndInput implements [dataflow.InputEnder].
-func (o *operator) EndInput(input int) {
-	o.loading = o.loading && !o.node.Sides[input].Broadcast()
-}
-
-// Idle implements [dataflow.Idler].
-func (o *operator) Idle() error { return o.release() }
-
-// EndEpoch implements [dataflow.EpochEnder]. No epoch ends within a bounded input that is being loaded.
-func (o *operator) EndEpoch() error {
-	o.loading = false
-	return o.release()
 }
 
 // Finish implements [dataflow.Finisher].
