@@ -21,6 +21,8 @@ func parse(text string, args []any, query bool) ([]engine.Request, error) {
 			if shared.Encoding = arg.mode(); !query || shared.Encoding == 0 {
 				return nil, diag.Errorf(diag.ErrInvalid, "only Query takes an Encoding: AsRetract, AsUpsert or AsAppend")
 			}
+		case WhenBehind:
+			return nil, diag.Errorf(diag.ErrInvalid, "only Query and Subscribe take a WhenBehind")
 		default:
 			operands = append(operands, arg)
 		}

@@ -1,6 +1,9 @@
 package freshet
 
-import "github.com/freshet-sql/freshet/internal/diag"
+import (
+	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/view"
+)
 
 // The classes of error, for [errors.Is].
 var (
@@ -16,6 +19,12 @@ var (
 	ErrLimit = diag.ErrLimit
 	// ErrClosed is for the use of an engine, a table or a result that has ended.
 	ErrClosed = diag.ErrClosed
+	// ErrLoading is for reading a view that has not caught up with its tables. See [View.Ready].
+	ErrLoading = view.ErrLoading
+	// ErrIncompatibleState is for a checkpoint that does not fit what has been declared, or is from a later release.
+	ErrIncompatibleState = diag.ErrIncompatible
+	// ErrCorrupt is for a checkpoint that is torn or damaged.
+	ErrCorrupt = diag.ErrCorrupt
 )
 
 // SQLError is an error at a place in SQL text, for [errors.As]. Its fields are Line and Column,

@@ -2,13 +2,14 @@
 //
 // [Open] an engine and declare tables with [Engine.Exec]. Feed a table through a [Writer], or let a
 // connector read it. Follow a query's result as it changes with [Query], or keep writing it to
-// another table with [Engine.Submit].
+// another table with [Engine.Submit]. Or keep it in a materialized view, and look rows up through [OpenView].
+// To keep all state through a restart, see [WithCheckpoints].
 //
 // # Arguments
 //
 // Exec, Query and Submit take a value for each ? in their SQL, in order, so that no one has to paste
 // text into a statement. Among those values they also take any [Setting], which then holds for that
-// call alone, and Query takes an [Encoding].
+// call alone, and Query takes an [Encoding] and a [WhenBehind]. A ? also takes a [Table], an [Insert] or a [Name].
 package freshet
 
 import (
@@ -61,6 +62,7 @@ func (e *Engine) Exec(ctx context.Context, sql string, args ...any) error {
 			return request.Statement.Position().Errorf("this statement gives rows, so it needs Query rather than Exec")
 		}
 	}
+	defer e.core.Launch()
 	for _, request := range requests {
 		request.Check = requireBounded
 		outcome, err := e.core.Execute(ctx, request)
@@ -76,19 +78,23 @@ func (e *Engine) Exec(ctx context.Context, sql string, args ...any) error {
 }
 
 func requireBounded(outline engine.Outline) error {
+	if outline.Bounded && outline.Waits {
+		return diag.Errorf(diag.ErrInvalid, "checkpoints are on, so nothing runs before Start; Exec this INSERT after it, or Submit it")
+	}
 	if !outline.Bounded {
 		return diag.Errorf(diag.ErrInvalid, "this INSERT reads a table that has no end, so it needs Submit rather than Exec")
 	}
 	return nil
 }
 
-// Flush returns when everything written so far has passed through every running query: into its sink,
+// Flush returns when everything written so far has passed through every running query: into its view or sink,
 // or into the queue of its [Result]. So it may be called from the loop that reads a result.
 // It reports the queries that fail meanwhile, and if ctx ends first, the one that it was waiting for.
 func (e *Engine) Flush(ctx context.Context) error { return e.core.Flush(ctx) }
 
 // Shutdown closes the engine in good order. It refuses new work, lets queries over bounded input
 // complete, stops the others once they have processed what they had read, and commits every sink.
+// With checkpoints on, views and submitted jobs stop at a last checkpoint instead, even if they are bounded.
 // No watermark advances, so no half-full window fires. If ctx ends first, the rest is as [Engine.Close].
 func (e *Engine) Shutdown(ctx context.Context) error { return e.core.Shutdown(ctx) }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/engine"
 	"github.com/freshet-sql/freshet/internal/fed"
 	"github.com/freshet-sql/freshet/internal/govalue"
 	"github.com/freshet-sql/freshet/internal/vec"
@@ -18,10 +19,13 @@ import (
 
 // Writer feeds a table that has no connector. It is safe for concurrent use, and a table may have several.
 //
-// Each call is one commit. A nil error means that all its rows were accepted, and any other that none was.
+// Each call is one commit, unless it is made [Writer.In] a transaction.
+// A nil error means that all its rows were accepted, and any other that none was.
 // A call waits while a query that reads the table is behind, until ctx ends. A write that no query
 // reads and the table does not keep is an error.
 type Writer[T any] struct {
+	engine  *engine.Engine
+	tx      *Tx // nil outside one
 	table   *fed.Table
 	encoder *govalue.Encoder[T]
 }
@@ -33,7 +37,7 @@ func NewWriter[T any](e *Engine, table string) (*Writer[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer[T]{}
+	w := &Writer[T]{engine: e.core}
 	if w.table, err = e.core.FedTable(path); err != nil {
 		return nil, err
 	}
@@ -65,16 +69,32 @@ func (w *Writer[T]) named(err error) error {
 // Insert adds rows. In a table with a primary key, a row replaces the one that has its key.
 func (w *Writer[T]) Insert(ctx context.Context, rows ...T) error {
 	batch, err := w.encoder.Encode(rows)
-	if err != nil {
-		return w.named(err)
+	return w.write(ctx, batch, err)
+}
+
+// write commits a batch, or adds it to the transaction, unless making it has failed.
+func (w *Writer[T]) write(ctx context.Context, batch *vec.Batch, err error) error {
+	switch err = w.named(err); {
+	case w.tx != nil:
+		return w.tx.add(w.engine, w.table, batch, err)
+	case err != nil:
+		return err
 	}
-	return w.table.Write(ctx, batch, fed.FromHost)
+	return w.table.Write(ctx, batch)
+}
+
+// outsideTx refuses a call that a transaction cannot hold.
+func (w *Writer[T]) outsideTx(call string) error {
+	if w.tx == nil {
+		return nil
+	}
+	return w.named(diag.Errorf(diag.ErrInvalid, "%s cannot be part of a transaction; call it after the commit", call))
 }
 
 // Upsert is [Writer.Insert] for a table that must have a primary key.
 func (w *Writer[T]) Upsert(ctx context.Context, rows ...T) error {
 	if w.table.Key == nil {
-		return w.named(diag.Errorf(diag.ErrInvalid, "Upsert needs a PRIMARY KEY"))
+		return w.write(ctx, nil, diag.Errorf(diag.ErrInvalid, "Upsert needs a PRIMARY KEY"))
 	}
 	return w.Insert(ctx, rows...)
 }
@@ -84,11 +104,10 @@ func (w *Writer[T]) Upsert(ctx context.Context, rows ...T) error {
 // and then refuses to delete a row that it does not hold.
 func (w *Writer[T]) Delete(ctx context.Context, rows ...T) error {
 	batch, err := w.encodeRetractions(rows)
-	if err != nil {
-		return w.named(err)
+	if err == nil {
+		batch.Kinds = slices.Repeat([]changelog.Kind{changelog.Delete}, len(rows))
 	}
-	batch.Kinds = slices.Repeat([]changelog.Kind{changelog.Delete}, len(rows))
-	return w.table.Write(ctx, batch, fed.FromHost)
+	return w.write(ctx, batch, err)
 }
 
 func (w *Writer[T]) encodeRetractions(rows []T) (*vec.Batch, error) {
@@ -101,12 +120,17 @@ func (w *Writer[T]) encodeRetractions(rows []T) (*vec.Batch, error) {
 // Apply writes changes of any kinds in order, such as those of a [Result].
 // +I and +U act as [Writer.Insert] does, and -U and -D as [Writer.Delete].
 func (w *Writer[T]) Apply(ctx context.Context, changes ...changelog.Change[T]) error {
+	batch, err := w.encodeChanges(changes)
+	return w.write(ctx, batch, err)
+}
+
+func (w *Writer[T]) encodeChanges(changes []changelog.Change[T]) (*vec.Batch, error) {
 	var added, retracted []T
 	kinds := make([]changelog.Kind, len(changes))
 	for i, change := range changes {
 		switch kinds[i] = change.Kind; {
 		case change.Kind > changelog.Delete:
-			return w.named(diag.Errorf(diag.ErrBadValue, "change %d has the unknown kind %d", i+1, change.Kind))
+			return nil, diag.Errorf(diag.ErrBadValue, "change %d has the unknown kind %d", i+1, change.Kind)
 		case change.Kind.Retracts():
 			retracted = append(retracted, change.Row)
 		default:
@@ -115,13 +139,13 @@ func (w *Writer[T]) Apply(ctx context.Context, changes ...changelog.Change[T]) e
 	}
 	additions, err := w.encoder.Encode(added)
 	if err != nil {
-		return w.named(fmt.Errorf("among the +I and +U changes: %w", err))
+		return nil, fmt.Errorf("among the +I and +U changes: %w", err)
 	}
 	retractions, err := w.encodeRetractions(retracted)
 	if err != nil {
-		return w.named(fmt.Errorf("among the -U and -D changes: %w", err))
+		return nil, fmt.Errorf("among the -U and -D changes: %w", err)
 	}
-	return w.table.Write(ctx, interleave(additions, retractions, kinds), fed.FromHost)
+	return interleave(additions, retractions, kinds), nil
 }
 
 func interleave(additions, retractions *vec.Batch, kinds []changelog.Kind) *vec.Batch {
@@ -139,6 +163,9 @@ func interleave(additions, retractions *vec.Batch, kinds []changelog.Kind) *vec.
 // AdvanceWatermark promises that the table will get no more rows whose event time is t or earlier,
 // so that windows can close though no later row has come. A watermark never goes back.
 func (w *Writer[T]) AdvanceWatermark(t time.Time) error {
+	if err := w.outsideTx("AdvanceWatermark"); err != nil {
+		return err
+	}
 	if w.table.EventTime == nil {
 		return w.named(diag.Errorf(diag.ErrInvalid, "AdvanceWatermark needs a WATERMARK clause"))
 	}
@@ -152,6 +179,9 @@ func (w *Writer[T]) AdvanceWatermark(t time.Time) error {
 // EndOfInput says that the table will never get another row, from any writer: open windows fire,
 // and queries complete once their other inputs have. A service has no need of it.
 func (w *Writer[T]) EndOfInput() error {
+	if err := w.outsideTx("EndOfInput"); err != nil {
+		return err
+	}
 	return w.table.End()
 }
 

@@ -24,6 +24,17 @@ func Query(env *catalog.Env, query *ast.Query, encoding changelog.Mode) (plan.Gr
 	})
 }
 
+// View plans the query of a materialized view, and completes its target.
+func View(env *catalog.Env, query *ast.Query, target *plan.Target) (plan.Graph, error) {
+	return planned(env, func(binder *bind.Env) ([]*plan.Sink, error) {
+		r, err := binder.Query(query)
+		return []*plan.Sink{{Pos: query.Pos, Input: r.Node, Target: target, Values: r.Values()}}, err
+	})
+}
+
+// Rules names the rewrites that this release has.
+func Rules() []string { return rules.Names() }
+
 // Inserts plans INSERT statements that run as one job.
 func Inserts(env *catalog.Env, inserts ...*ast.Insert) (plan.Graph, error) {
 	return planned(env, func(binder *bind.Env) (sinks []*plan.Sink, err error) {

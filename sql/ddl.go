@@ -8,15 +8,24 @@ import (
 // object reads what kind of thing a CREATE or DROP is about.
 func (r *reader) object(at diag.Pos, verb string) (object string, temporary bool) {
 	temporary = r.Accept("TEMPORARY")
-	r.refuse(at, verb+" ", "FUNCTION", "SYSTEM FUNCTION", "CATALOG", "MODEL", "MATERIALIZED TABLE", "MATERIALIZED VIEW")
+	r.refuse(at, verb+" ", "FUNCTION", "SYSTEM FUNCTION", "CATALOG", "MODEL")
 	if temporary {
 		return r.ExpectOne("TABLE", "VIEW"), true
+	}
+	if r.Accept("MATERIALIZED") {
+		r.ExpectOne("VIEW", "TABLE")
+		return "MATERIALIZED VIEW", false
 	}
 	return r.ExpectOne("TABLE", "VIEW", "DATABASE"), false
 }
 
 func (r *reader) drop(at diag.Pos) *ast.Drop {
 	drop := &ast.Drop{Pos: at}
+	if r.Accept("JOB") {
+		drop.Object, drop.IfExists = "JOB", r.Accept("IF EXISTS")
+		drop.Name = ast.Path{{Pos: r.Pos(), Text: r.string("the job's name")}}
+		return drop
+	}
 	drop.Object, drop.Temporary = r.object(at, "DROP")
 	drop.IfExists, drop.Name = r.Accept("IF EXISTS"), r.path("a name")
 	drop.Cascade = drop.Object == "DATABASE" && r.AcceptOne("RESTRICT", "CASCADE") == "CASCADE"
@@ -34,6 +43,8 @@ func (r *reader) create(at diag.Pos) ast.Statement {
 	switch object {
 	case "DATABASE":
 		return &ast.CreateDatabase{Pos: at, Name: name, IfNotExists: ifNotExists, Comment: r.comment(), Options: r.options()}
+	case "MATERIALIZED VIEW":
+		return r.materializedView(&ast.CreateMaterializedView{CreateView: ast.CreateView{Pos: at, Name: name, IfNotExists: ifNotExists}})
 	case "VIEW":
 		return r.view(&ast.CreateView{Pos: at, Name: name, Temporary: temporary, IfNotExists: ifNotExists})
 	}
@@ -68,6 +79,10 @@ func (r *reader) view(view *ast.CreateView) *ast.CreateView {
 		view.Columns = r.columnNames()
 	}
 	view.Comment = r.comment()
+	return r.viewQuery(view)
+}
+
+func (r *reader) viewQuery(view *ast.CreateView) *ast.CreateView {
 	r.Expect("AS")
 	start := r.Pos()
 	view.Query = r.querySlot(r.query)

@@ -177,9 +177,11 @@ func (r *reader) describe(at diag.Pos) *ast.Describe {
 
 func (r *reader) show(at diag.Pos) *ast.Show {
 	r.refuse(at, "SHOW ", "MODULES", "FULL MODULES", "JARS", "JOBS", "PARTITIONS", "PROCEDURES", "MODELS",
-		"MATERIALIZED TABLES", "CREATE CATALOG", "CREATE MODEL", "CREATE MATERIALIZED TABLE")
+		"CREATE CATALOG", "CREATE MODEL")
 	show := &ast.Show{Pos: at, What: r.ExpectOne("CATALOGS", "CURRENT CATALOG", "DATABASES", "CURRENT DATABASE",
-		"TABLES", "VIEWS", "COLUMNS", "FUNCTIONS", "USER FUNCTIONS", "CREATE TABLE", "CREATE VIEW")}
+		"TABLES", "VIEWS", "COLUMNS", "FUNCTIONS", "USER FUNCTIONS", "CREATE TABLE", "CREATE VIEW",
+		"MATERIALIZED VIEWS", "MATERIALIZED TABLES", "CREATE MATERIALIZED VIEW", "CREATE MATERIALIZED TABLE")}
+	show.What = strings.Replace(show.What, "MATERIALIZED TABLE", "MATERIALIZED VIEW", 1)
 	switch {
 	case strings.HasPrefix(show.What, "CURRENT"):
 		return show

@@ -83,6 +83,12 @@ type CreateView struct {
 	Text        string // of the query
 }
 
+// CreateMaterializedView names a query whose result is kept up.
+type CreateMaterializedView struct {
+	CreateView
+	PrimaryKey []Ident
+}
+
 // CreateDatabase declares a namespace for tables and views.
 type CreateDatabase struct {
 	diag.Pos
@@ -95,7 +101,7 @@ type CreateDatabase struct {
 // Drop removes something from the catalog.
 type Drop struct {
 	diag.Pos
-	Object    string // "TABLE", "VIEW" or "DATABASE"
+	Object    string // "TABLE", "VIEW", "MATERIALIZED VIEW", "DATABASE" or "JOB"
 	Name      Path
 	Temporary bool
 	IfExists  bool
@@ -113,7 +119,8 @@ type Use struct {
 type Show struct {
 	diag.Pos
 	// What is "CATALOGS", "CURRENT CATALOG", "DATABASES", "CURRENT DATABASE", "TABLES", "VIEWS",
-	// "COLUMNS", "FUNCTIONS", "USER FUNCTIONS", "CREATE TABLE" or "CREATE VIEW".
+	// "COLUMNS", "FUNCTIONS", "USER FUNCTIONS", "CREATE TABLE", "CREATE VIEW",
+	// "MATERIALIZED VIEWS" or "CREATE MATERIALIZED VIEW".
 	What   string
 	Name   Path // the object to print, or what follows FROM or IN
 	Filter *ShowFilter

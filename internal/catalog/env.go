@@ -13,6 +13,10 @@ type Env struct {
 	Tables   Tables
 	Expr     *expr.Env
 	Planning
+	// Unfolds, if not nil, chooses materialized views to be read as plain ones.
+	Unfolds func(*Table) bool
+	// Rules, if not nil, are the only rewrites that may be applied.
+	Rules []string
 }
 
 // Planning holds the settings that shape a plan.

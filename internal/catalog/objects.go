@@ -17,10 +17,17 @@ type Table struct {
 	Watermark     *ast.Watermark
 	PartitionedBy []string
 	Options       map[string]string
+	// Materialized is the query that keeps the table up, if it is a materialized view.
+	Materialized *View
 }
 
 // Kind implements [Object].
-func (*Table) Kind() string { return "table" }
+func (t *Table) Kind() string {
+	if t.Materialized != nil {
+		return "materialized view"
+	}
+	return "table"
+}
 
 // ColumnNames lists the name of every column.
 func (t *Table) ColumnNames() []string { return columnNames(t.Columns) }

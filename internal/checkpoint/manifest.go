@@ -11,6 +11,8 @@ const (
 	Job   Kind = "job"
 	View  Kind = "view"
 	Table Kind = "table" // one that is fed from Go
+	// Writers owns the positions that the host has attached to its commits.
+	Writers Kind = "writers"
 )
 
 // Name is what state belongs to.
@@ -28,10 +30,12 @@ type Owner struct {
 	Inputs map[string]int64 `json:"inputs,omitempty"`
 	// Sources are its connectors' readers.
 	Sources []Source `json:"sources,omitempty"`
-	// Positions are those that Go writers have attached to a table's commits, by the writer's name.
+	// Positions are those that Go writers have attached to their commits, by the writer's name.
 	Positions map[string]string `json:"positions,omitempty"`
 	// Ended marks a table whose input is complete.
 	Ended bool `json:"ended,omitempty"`
+	// Overran names a table that a job may have written to after this state was saved, before it failed.
+	Overran string `json:"overran,omitempty"`
 	// Rules are the planner's rewrites that made its plan.
 	Rules     []string   `json:"rules,omitempty"`
 	Operators []Operator `json:"operators,omitempty"`

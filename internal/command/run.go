@@ -2,6 +2,7 @@ package command
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,10 @@ import (
 	"sync"
 
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/engine"
+	"github.com/freshet-sql/freshet/internal/result"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/sql"
 	"github.com/freshet-sql/freshet/timeattr"
@@ -23,6 +26,7 @@ type runner struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	engine         *engine.Engine
+	claims         []checkpoint.Name
 
 	firstFaults sync.Map // of the running job: an unparsable record's error, by operator
 }
@@ -41,37 +45,45 @@ func (r *runner) run(ctx context.Context, text string) error {
 	r.engine, err = engine.New(engine.Config{
 		Connectors: allConnectors(),
 		Clock:      timeattr.SystemClock{}, Logger: slog.New(slog.NewTextHandler(r.stderr, nil)),
-		Stdin: r.stdin, Stdout: r.stdout, Stderr: r.stderr, Unfed: true, OnDrop: r.noteDrop,
+		Stdin: r.stdin, Stdout: r.stdout, Stderr: r.stderr, Unfed: true, OpenStorage: remoteStorage, OnDrop: r.noteDrop,
 	})
 	if err != nil {
 		return err
 	}
 	defer r.engine.Close()
-	for _, statement := range script.Statements {
-		if err := r.statement(ctx, statement); err != nil || ctx.Err() != nil {
+	var names []string
+	names, r.claims = nameJobs(script.Statements)
+	for i, statement := range script.Statements {
+		if err := r.statement(ctx, engine.Request{Statement: statement, Name: names[i]}); err != nil {
 			return err
 		}
+		if ctx.Err() != nil {
+			break
+		}
 	}
-	return nil
+	if !r.engine.Checkpointed() {
+		return nil
+	}
+	// A script may do nothing but drop state, and views have yet to take their last checkpoint.
+	if ctx.Err() == nil {
+		err = r.engine.Start(ctx, r.claims...)
+	}
+	return cmp.Or(err, r.engine.Shutdown(context.WithoutCancel(ctx)))
 }
 
-func (r *runner) statement(ctx context.Context, statement ast.Statement) error {
-	lifetime, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer cancel(nil)
-	outcome, err := r.engine.Execute(lifetime, engine.Request{Statement: statement})
+func (r *runner) statement(ctx context.Context, request engine.Request) error {
+	statement := request.Statement
+	outcome, err := r.engine.Execute(context.WithoutCancel(ctx), request)
 	if err != nil {
 		return err
 	}
 	if job := outcome.Job; job != nil {
+		// The views that came before it start with it, so that none gets ahead of a job that follows it.
+		if err := r.engine.Start(ctx, r.claims...); err != nil {
+			return err
+		}
 		defer r.reportDrops(job)
-		// An interrupt is how an endless job ends, so it commits. Half of a bounded one is worth nothing.
-		defer context.AfterFunc(ctx, func() {
-			if job.Bounded() {
-				cancel(context.Cause(ctx))
-			} else {
-				job.Drain()
-			}
-		})()
+		defer context.AfterFunc(ctx, func() { job.Interrupt(context.Cause(ctx)) })()
 	}
 	if outcome.Result != nil {
 		return r.show(outcome.Result, statement)
@@ -82,19 +94,19 @@ func (r *runner) statement(ctx context.Context, statement ast.Statement) error {
 	return nil
 }
 
-func (r *runner) show(result *engine.Result, statement ast.Statement) error {
-	defer result.Close()
+func (r *runner) show(rows *engine.Result, statement ast.Statement) error {
+	defer rows.Close()
 	out := bufio.NewWriterSize(r.stdout, 64<<10)
-	writer := r.newWriter(out, result, statement)
+	writer := r.newWriter(out, rows, statement)
 	for {
-		if !result.Ready() {
+		if !rows.Ready() {
 			if err := out.Flush(); err != nil {
 				return err
 			}
 		}
-		batch, err := result.Next()
+		batch, err := rows.Next()
 		switch {
-		case errors.Is(err, engine.ErrEndOfResult):
+		case errors.Is(err, result.ErrEnd):
 			writer.end()
 			return out.Flush()
 		case err != nil:

@@ -1,7 +1,6 @@
 package dataflow_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,28 +19,28 @@ import (
 // manual is a source that the test pushes to.
 type manual struct {
 	*dataflow.Feed
+	timeline *dataflow.Timeline
 	bounded  bool
-	complete chan struct{}
 }
 
-func newManual() *manual { return &manual{complete: make(chan struct{})} }
+func newManual() *manual { return &manual{} }
 
 func (m *manual) Bounded() bool { return m.bounded }
 
 func (m *manual) Attach(feed *dataflow.Feed) { m.Feed = feed }
 
-func (m *manual) Run(ctx context.Context) error {
-	select {
-	case <-m.complete:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+func (*manual) Detach() {}
+
+// commit does something with the timeline locked, and lets the job act on it.
+func (m *manual) commit(do func()) {
+	m.timeline.Lock()
+	do()
+	m.timeline.Unlock()
+	synctest.Wait()
 }
 
 func (m *manual) push(values ...int64) {
-	m.Push(&vec.Batch{Len: len(values), Columns: []*vec.Vector{{Ints: values}}})
-	synctest.Wait()
+	m.commit(func() { m.Push(&vec.Batch{Len: len(values), Columns: []*vec.Vector{{Ints: values}}}) })
 }
 
 func (m *manual) stage() *dataflow.Stage { return &dataflow.Stage{Parallelism: 1, Source: m} }
@@ -102,8 +101,17 @@ func (l *log) Commit() error { return l.note("commit") }
 
 func start(t *testing.T, miniBatch *dataflow.MiniBatch, stages ...*dataflow.Stage) *dataflow.Job {
 	t.Helper()
-	job, err := dataflow.Start(t.Context(), stages, dataflow.Config{BatchSize: 64, Clock: timeattr.SystemClock{}, MiniBatch: miniBatch})
+	timeline := &dataflow.Timeline{}
+	job, err := dataflow.New(t.Context(), stages, dataflow.Config{BatchSize: 64, Clock: timeattr.SystemClock{}, MiniBatch: miniBatch, Timeline: timeline})
 	require.NoError(t, err)
+	for _, stage := range stages {
+		if source, ok := stage.Source.(*manual); ok {
+			source.timeline = timeline
+		}
+	}
+	timeline.Lock()
+	job.Start()
+	timeline.Unlock()
 	t.Cleanup(func() { <-job.Done() })
 	return job
 }
@@ -115,7 +123,8 @@ func TestRowsAfterABarrierWaitForItOnTheOtherInputs(t *testing.T) {
 		delayStage := delay.stage(slowStage)
 		job := start(t, nil, fastStage, slowStage, delayStage, sink.stage(fastStage, delayStage))
 		slow.push(1)
-		epoch := job.EndEpoch()
+		var epoch int64
+		slow.commit(func() { epoch = job.EndEpoch() })
 		fast.push(2)
 		assert.Empty(t, sink.calls())
 
@@ -127,20 +136,18 @@ func TestRowsAfterABarrierWaitForItOnTheOtherInputs(t *testing.T) {
 }
 
 func TestWatermarkIsTheLeastOfTheInputsAndOnlyCompletionEndsIt(t *testing.T) {
-	for name, last := range map[string][]string{"complete": {"last watermark", "finish", "epoch", "commit"}, "drained": {"epoch", "commit"}} {
+	for name, last := range map[string][]string{"complete": {"last watermark", "finish", "epoch", "commit"}, "drained": {"epoch", "epoch", "commit"}} {
 		synctest.Test(t, func(t *testing.T) {
 			a, b, sink := newManual(), newManual(), &log{}
 			aStage, bStage := a.stage(), b.stage()
 			job := start(t, nil, aStage, bStage, sink.stage(aStage, bStage))
-			a.PushWatermark(5)
-			b.PushWatermark(3)
-			synctest.Wait()
-			close(b.complete)
-			synctest.Wait()
+			a.commit(func() { a.PushWatermark(5) })
+			b.commit(func() { b.PushWatermark(3) })
+			b.commit(b.Complete)
 			if name == "complete" {
-				close(a.complete)
+				a.commit(a.Complete)
 			} else {
-				job.Drain()
+				a.commit(job.Drain)
 			}
 			require.NoError(t, job.Wait())
 			assert.Equal(t, slices.Concat([]string{"watermark 3", "watermark 5"}, last), sink.calls(), name)

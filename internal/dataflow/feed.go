@@ -4,49 +4,156 @@ import (
 	"context"
 
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
-// Feed is where a [Source] puts its rows. Barriers fall only between its batches,
-// so each batch should hold whole commits. It is safe for concurrent use.
+// Feed is where a [Source] puts its rows. The methods that wait or that account for rows may be called
+// at any time, and the others only with the timeline locked. A closed feed ignores what it is given.
 type Feed struct {
 	task *task
 	lane *lane
 	pace pace
+
+	attached bool
+	loading  bool
+	relayed  bool
+	whole    bool // no barrier comes before its end
 }
 
+// Backlog is the partition whose silence holds a watermark back while rows come in no time order. It is never idle.
+const Backlog = -1
+
 func newFeed(t *task) *Feed {
-	f := &Feed{task: t, lane: t.inbox.addLane(0)}
+	f := &Feed{task: t, lane: t.inbox.addLane(0), whole: t.stage.Whole}
 	f.pace.watermark.Store(BeforeAll)
 	f.pace.nudge = make(chan struct{}, 1)
 	return f
 }
 
+// Resumed reports whether the job goes on from a checkpoint, and so has had the rows from before it.
+func (f *Feed) Resumed() bool { return f.task.job.resumed }
+
 // AwaitRoom returns when the job is ready for more or has stopped, or else with the error of ctx.
 func (f *Feed) AwaitRoom(ctx context.Context) error { return f.lane.awaitRoom(ctx) }
 
-// Push queues a batch without waiting. The batch must not change afterwards.
-func (f *Feed) Push(batch *vec.Batch) {
-	if batch.Len > 0 {
-		f.lane.push(message{batch: batch})
-		f.task.job.epochs.note(batch.Len)
+func (f *Feed) push(m message) {
+	if !f.attached {
+		return
+	}
+	f.lane.push(m)
+	// A bounded source is never idle: it is just slower than the job.
+	if pressing := !f.task.stage.Source.Bounded(); m.batch != nil && !f.relayed {
+		f.task.job.epochs.note(m.batch.Len, pressing)
+	} else if !f.relayed {
+		f.task.job.epochs.note(0, pressing)
 	}
 }
 
-// PushWatermark queues a watermark without waiting.
+// Push queues a batch, which must not change afterwards.
+func (f *Feed) Push(batch *vec.Batch) {
+	if batch.Len > 0 {
+		f.push(message{batch: batch})
+	}
+}
+
+// PushWatermark queues a watermark.
 func (f *Feed) PushWatermark(watermark int64) {
-	f.lane.push(message{kind: watermarkMessage, value: watermark})
-	f.task.job.epochs.note(1)
+	f.push(message{kind: watermarkMessage, value: watermark})
 }
 
 // Partition says that the next batches are of a partition of the source, which may be new.
 func (f *Feed) Partition(number int) {
-	f.lane.push(message{kind: partitionMessage, value: int64(number)})
+	if f.attached {
+		f.lane.push(message{kind: partitionMessage, value: int64(number)})
+	}
 }
 
 // EndPartition says that a partition has no more rows.
 func (f *Feed) EndPartition(number int) {
-	f.lane.push(message{kind: partitionEndMessage, value: int64(number)})
+	f.push(message{kind: partitionEndMessage, value: int64(number)})
+}
+
+// SetLoading says whether rows from before the start are still to come. Barriers carry that to the sinks.
+func (f *Feed) SetLoading(loading bool) {
+	if f.loading && !loading {
+		f.task.job.epochs.note(0, true)
+	}
+	f.loading = loading
+}
+
+// RelayFrom says that the rows come from a sink of another job, which passes on its barriers with
+// [Feed.Relay]. It returns the first epoch to pass on.
+func (f *Feed) RelayFrom(upstream *Job) int64 {
+	f.relayed = true
+	link(f.task.job, upstream)
+	return f.task.job.EndEpoch()
+}
+
+// Relay follows the rows of an epoch with its barrier.
+func (f *Feed) Relay(epoch Epoch) { f.pushBarrier(epoch) }
+
+func (f *Feed) pushBarrier(epoch Epoch) {
+	if f.attached {
+		f.lane.push(message{kind: barrierMessage, value: epoch.Number, loading: epoch.Loading})
+	}
+	if epoch.Number >= f.task.job.drainAt.Load() {
+		f.Drain()
+	}
+}
+
+// Complete closes the feed, because its input has ended for good.
+func (f *Feed) Complete() {
+	if f.attached {
+		f.close(completeMessage)
+		// The end of one input may set off rows that wait in an epoch which the others keep open.
+		f.task.job.epochs.note(0, true)
+	}
+}
+
+// Compute makes all of the input one batch, from a function that may take long. No barrier comes before it.
+func (f *Feed) Compute(rows func(context.Context) (*vec.Batch, error)) {
+	job := f.task.job
+	f.whole = true
+	job.running.Go(func() {
+		var batch *vec.Batch
+		err := diag.Contain(func() (err error) {
+			batch, err = rows(job.ctx)
+			return err
+		})
+		job.config.Timeline.Lock()
+		defer job.config.Timeline.Unlock()
+		f.Give(batch, err)
+	})
+}
+
+// Give completes the input with one batch, or fails with an error.
+func (f *Feed) Give(batch *vec.Batch, err error) {
+	if err != nil {
+		f.Fail(err)
+		return
+	}
+	f.Push(batch)
+	f.Complete()
+}
+
+// Drain closes the feed in good order, though more input could exist.
+func (f *Feed) Drain() { f.close(drainedMessage) }
+
+// Fail stops the job with an error, unless the feed is closed.
+func (f *Feed) Fail(err error) {
+	if f.attached {
+		f.task.job.Cancel(err)
+	}
+}
+
+func (f *Feed) close(last messageKind) {
+	if f.attached {
+		f.attached = false
+		f.lane.push(message{kind: last})
+		f.reach(AfterAll)
+		f.task.stage.Source.Detach()
+	}
 }
 
 // Reject accounts for a record that the source could not read in full.
@@ -55,27 +162,6 @@ func (f *Feed) Reject(reason error) { f.task.drop(Drop{Reason: Unparsable, Err: 
 // Drop accounts for a row that the source leaves out.
 func (f *Feed) Drop(reason Reason, fields []changelog.Field, batch *vec.Batch, row int) {
 	f.task.drop(Drop{Reason: reason, Fields: fields, Batch: batch, Row: row})
-}
-
-// read runs the source, and then tells its task how the input ended.
-func (f *Feed) read() error {
-	job := f.task.job
-	defer f.reach(AfterAll)
-	reading := job.reading
-	if f.task.stage.Whole {
-		reading = job.ctx
-	}
-	switch err := f.task.stage.Source.Run(reading); {
-	case err == nil:
-		f.lane.push(message{kind: completeMessage})
-	case reading.Err() != nil:
-		f.lane.push(message{kind: drainedMessage})
-	default:
-		return err
-	}
-	// The end of one input may set off rows that wait in an epoch which the others keep open.
-	job.epochs.note(0)
-	return nil
 }
 
 // intake is the operator of a source's task. It cuts commits into batches.
@@ -89,14 +175,6 @@ func (in intake) Process(_ int, batch *vec.Batch) error {
 		}
 		in.Emit(batch.Slice(start, end))
 		start = end
-	}
-	return nil
-}
-
-// Idle ends a mini-batch epoch. A bounded source is never idle: it is just slower than the job.
-func (in intake) Idle() error {
-	if job := in.task.job; job.config.MiniBatch != nil && !in.task.stage.Source.Bounded() {
-		job.epochs.cutIfOpen()
 	}
 	return nil
 }

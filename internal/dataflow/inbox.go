@@ -18,13 +18,14 @@ const (
 	barrierMessage                  // value is the epoch that it ends
 	completeMessage                 // the sender's input is complete
 	drainedMessage                  // the sender has stopped in good order, though more input could exist
-	wakeMessage                     // from the clock, on no lane
+	wakeMessage                     // from the clock or a checkpoint, on no lane
 )
 
 type message struct {
-	kind  messageKind
-	batch *vec.Batch
-	value int64
+	kind    messageKind
+	loading bool // of a barrier's epoch
+	batch   *vec.Batch
+	value   int64
 }
 
 // weight is how much of a lane's capacity the message takes.

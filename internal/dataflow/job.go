@@ -4,48 +4,55 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/freshet-sql/freshet/internal/diag"
 )
 
-// Job is a running graph of stages.
+// Job is a graph of stages, from before it starts until after it has ended.
 type Job struct {
-	config Config
-	tasks  []*task
-	feeds  []*Feed
-	epochs epochs
+	config  Config
+	tasks   []*task
+	feeds   []*Feed
+	epochs  epochs
+	saving  saving
+	resumed bool
+	// restoring keeps the operators of a job that is cancelled from being closed under Restore.
+	restoring sync.Mutex
 
-	ctx         context.Context
-	cancel      context.CancelCauseFunc
-	reading     context.Context // ends before ctx if the job drains
-	stopReading context.CancelFunc
+	// The epochs at which it is to save its state and to drain, and the newest whose state is durable.
+	saveAt, drainAt, durable atomic.Int64
 
-	done chan struct{}
-	err  error
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	running sync.WaitGroup
+	started bool // guarded by the timeline, as is ended
+	ended   bool
+	failure sync.Once
+	done    chan struct{}
+	err     error
 }
 
 var errEnded = errors.New("the job has ended")
 
-// Start runs stages, each listed after its inputs, until their sources are complete, one of them
-// fails, or ctx ends.
-func Start(ctx context.Context, stages []*Stage, config Config) (*Job, error) {
+// New makes the operators of stages, each listed after its inputs. The job ends with ctx at the latest,
+// whether or not it has been started.
+func New(ctx context.Context, stages []*Stage, config Config) (*Job, error) {
 	j := &Job{config: config, done: make(chan struct{})}
-	j.epochs = epochs{job: j, atSinks: map[*task]int64{}}
+	j.epochs = epochs{job: j, atSinks: map[*task]int64{}, group: &group{jobs: []*Job{j}}}
+	if j.saving.changed.L = &j.saving.mu; config.Checkpointed {
+		j.saving.atBarrier, j.saving.atEnd, j.saving.outcomes = map[*task]report{}, map[*task]report{}, map[*task]error{}
+	}
+	j.drainAt.Store(LastEpoch)
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
-	j.reading, j.stopReading = context.WithCancel(j.ctx)
 	j.connect(stages)
 	j.findPeers(stages)
 	if err := diag.Contain(j.makeOperators); err != nil {
 		j.cancel(err)
-		for _, t := range j.tasks {
-			err = errors.Join(err, t.close())
-		}
-		return nil, err
+		return nil, errors.Join(err, j.closeTasks())
 	}
-	for _, feed := range j.feeds {
-		feed.task.stage.Source.Attach(feed)
-	}
-	go j.supervise()
+	context.AfterFunc(j.ctx, j.windUp)
 	return j, nil
 }
 
@@ -93,34 +100,60 @@ func (j *Job) makeOperators() error {
 	return nil
 }
 
-func (j *Job) supervise() {
-	var running sync.WaitGroup
-	var failure sync.Once
-	launch := func(work func() error) {
-		running.Go(func() {
-			if err := diag.Contain(work); err != nil {
+func (j *Job) closeTasks() (err error) {
+	for _, t := range j.tasks {
+		err = errors.Join(err, diag.Contain(t.close))
+	}
+	return err
+}
+
+// Start runs the job until its sources are complete or one of its stages fails. The timeline must be locked.
+func (j *Job) Start() {
+	if j.ended {
+		return
+	}
+	j.started = true
+	var left atomic.Int64
+	left.Store(int64(len(j.tasks)))
+	for _, feed := range j.feeds {
+		feed.attached = true
+		feed.task.stage.Source.Attach(feed)
+	}
+	for _, t := range j.tasks {
+		j.running.Go(func() {
+			if err := diag.Contain(t.run); err != nil {
 				j.cancel(err)
-				failure.Do(func() { j.err = context.Cause(j.ctx) })
+				j.failure.Do(func() { j.err = context.Cause(j.ctx) })
+			}
+			if left.Add(-1) == 0 {
+				j.cancel(errEnded)
 			}
 		})
 	}
-	for _, t := range j.tasks {
-		launch(t.run)
-	}
-	for _, feed := range j.feeds {
-		launch(feed.read)
-	}
-	go func() {
-		running.Wait()
-		j.cancel(errEnded)
-	}()
-	<-j.ctx.Done()
+}
+
+// windUp runs when the job's context has ended.
+func (j *Job) windUp() {
+	defer close(j.done)
 	for _, t := range j.tasks {
 		t.inbox.close()
 	}
-	running.Wait()
-	j.epochs.close()
-	close(j.done)
+	j.config.Timeline.Lock()
+	j.ended = true
+	for _, feed := range j.feeds {
+		feed.Drain()
+	}
+	j.epochs.reset()
+	unlink(j)
+	j.config.Timeline.Unlock()
+	if j.running.Wait(); j.started {
+		return
+	}
+	j.restoring.Lock()
+	defer j.restoring.Unlock()
+	if j.err = j.closeTasks(); !errors.Is(context.Cause(j.ctx), errEnded) {
+		j.err = context.Cause(j.ctx)
+	}
 }
 
 // Done is closed once every goroutine of the job has finished its work.
@@ -135,8 +168,17 @@ func (j *Job) Wait() error {
 // Cancel stops the job at once, with nothing committed.
 func (j *Job) Cancel(cause error) { j.cancel(cause) }
 
-// Drain stops reading, lets what was read pass through, and commits the sinks. No watermark advances.
-func (j *Job) Drain() { j.stopReading() }
+// Stopped reports whether the job has ended, is about to, or takes no more input.
+func (j *Job) Stopped() bool { return j.ctx.Err() != nil || j.drainAt.Load() != LastEpoch }
+
+// Drain closes the job's feeds after the present commit, lets what they had pass through, and commits
+// the sinks. No watermark advances. The timeline must be locked.
+func (j *Job) Drain() {
+	if !j.started {
+		j.cancel(errEnded)
+	}
+	j.drainAt.CompareAndSwap(LastEpoch, j.EndEpoch())
+}
 
 // Bounded reports whether the job reaches an end by itself.
 func (j *Job) Bounded() bool {

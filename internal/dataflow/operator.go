@@ -6,7 +6,6 @@
 package dataflow
 
 import (
-	"context"
 	"math"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 
 // Operator turns batches into batches, which it passes to [Context.Emit]. It may also implement
 // [Opener], [EpochEnder], [WatermarkHandler], [Waker], [Idler], [InputEnder], [Finisher], [Committer],
-// [Sizer] and [io.Closer].
+// [Keeper], [Publisher], [Sizer] and [io.Closer].
 type Operator interface {
 	// Process takes the next batch of an input. The batch is never empty and never changes.
 	Process(input int, batch *vec.Batch) error
@@ -71,14 +70,14 @@ type Committer interface{ Commit() error }
 // Sizer reports how many rows and keys an operator holds.
 type Sizer interface{ StateSize() int }
 
-// Source feeds a job from outside.
+// Source feeds a job from outside. Attach and Detach are called with the timeline locked.
 type Source interface {
-	// Bounded reports whether Run reaches an end by itself.
+	// Bounded reports whether the source reaches an end by itself.
 	Bounded() bool
-	// Attach is called before the job starts. The source may push to the feed from then on.
+	// Attach is called as the job starts. The source may use the feed from then on.
 	Attach(feed *Feed)
-	// Run returns nil when the input is complete, and an error when it has failed or ctx has ended.
-	Run(ctx context.Context) error
+	// Detach is called once when the feed has closed, whatever the cause.
+	Detach()
 }
 
 // Stage is a source or an operator, with all its parallel instances.
@@ -113,15 +112,18 @@ type Config struct {
 	// BatchSize is how many rows operators aim to put in a batch.
 	BatchSize int
 	Clock     timeattr.Clock
+	Timeline  *Timeline
 	// Checkpointed means that some barriers save the job's state.
 	Checkpointed bool
+	// OnSinkFinished is called when a sink of such a job has had all its input, and waits for one more checkpoint.
+	OnSinkFinished func()
 	// MiniBatch, if not nil, makes the job end epochs by itself.
 	MiniBatch *MiniBatch
 	// OnDrop, if not nil, receives each row that is left out. It is called from many goroutines.
 	OnDrop func(Drop)
 }
 
-// MiniBatch limits an epoch. One also ends as soon as an unbounded source has nothing more to give.
+// MiniBatch limits an epoch. With rows from an unbounded source, it also ends as soon as the one before has passed.
 type MiniBatch struct {
 	Rows    int
 	Latency time.Duration

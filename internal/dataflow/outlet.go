@@ -38,8 +38,10 @@ func (o *outlet) partition(batch *vec.Batch) {
 	}
 	o.hashes = vec.HashRows(o.hashes, batch.Pick(o.keys), batch.Len)
 	for row, hash := range o.hashes {
-		// The high half chooses the instance, whose hash tables then use the low half.
-		target := hash >> 32 * uint64(len(o.lanes)) >> 32
+		target := instanceOf(hash, len(o.lanes))
 		o.rows[target] = append(o.rows[target], int32(row))
 	}
 }
+
+// instanceOf goes by the high half of a hash, and leaves the low half to the instance's hash tables.
+func instanceOf(hash uint64, instances int) uint64 { return hash >> 32 * uint64(instances) >> 32 }

@@ -22,12 +22,14 @@ type task struct {
 
 	openLanes   int
 	pausedLanes int
-	epoch       int64 // of the barrier being aligned
+	epoch       Epoch // whose barriers are being aligned
 	drained     bool  // some input stopped short of its end
 
 	watermark    int64 // the least of the inputs'
 	outWatermark int64
 	outIdle      bool
+
+	savedAt, published int64 // epochs; the latter is written with the job's saving locked, and is -1 until the task is open
 
 	alarm     int64
 	stopAlarm func()
@@ -36,7 +38,7 @@ type task struct {
 func newTask(job *Job, stage *Stage) *task {
 	return &task{
 		job: job, stage: stage, inbox: newInbox(),
-		watermark: BeforeAll, outWatermark: BeforeAll, alarm: AfterAll, stopAlarm: func() {},
+		watermark: BeforeAll, outWatermark: BeforeAll, alarm: AfterAll, published: -1, stopAlarm: func() {},
 	}
 }
 
@@ -46,6 +48,9 @@ func (t *task) run() (err error) {
 		if err := opener.Open(); err != nil {
 			return err
 		}
+	}
+	if err := t.publish(0); err != nil {
+		return err
 	}
 	for t.openLanes = len(t.inbox.lanes); t.openLanes > 0; {
 		m, from, err := t.receive()
@@ -65,6 +70,10 @@ func (t *task) run() (err error) {
 func (t *task) close() error {
 	t.stopAlarm()
 	t.inbox.close()
+	return t.closeOperator()
+}
+
+func (t *task) closeOperator() error {
 	operator := t.operator
 	t.operator = nil // a finished job that someone still holds should not pin its state
 	if closer, ok := operator.(io.Closer); ok {
@@ -102,7 +111,8 @@ func (t *task) setAlarm(at int64) {
 
 // ringAlarm runs before every message, so that what is due happens before what came later.
 func (t *task) ringAlarm() error {
-	for t.alarm != AfterAll {
+	// After the barrier at which a job drains, a timer would fire here and again after a restart.
+	for t.alarm != AfterAll && t.savedAt < t.job.drainAt.Load() {
 		now := t.now()
 		if now < t.alarm {
 			break
@@ -111,8 +121,7 @@ func (t *task) ringAlarm() error {
 		if err := t.operator.(Waker).Wake(now); err != nil {
 			return err
 		}
-		// What the clock sets off belongs to no commit, so nothing else would end its epoch.
-		t.job.epochs.note(0)
+		t.job.epochs.press()
 	}
 	return nil
 }
@@ -131,11 +140,14 @@ func (t *task) handle(m message, from *lane) error {
 		return t.mergeWatermarks()
 	case wakeMessage:
 		// If the alarm is still ahead, the clock may have been set back while it ran.
-		t.setAlarm(t.alarm)
+		if t.savedAt < t.job.drainAt.Load() {
+			t.setAlarm(t.alarm)
+		}
+		return t.publish(t.job.durable.Load())
 	case partitionMessage, partitionEndMessage:
 		t.handlePartition(m)
 	case barrierMessage:
-		from.paused, t.epoch = true, m.value
+		from.paused, t.epoch = true, Epoch{m.value, m.loading || t.pausedLanes > 0 && t.epoch.Loading}
 		t.pausedLanes++
 		return t.alignBarriers()
 	case completeMessage, drainedMessage:
@@ -245,8 +257,13 @@ func (t *task) alignBarriers() error {
 	if err := t.endEpoch(); err != nil {
 		return err
 	}
-	t.broadcast(message{kind: barrierMessage, value: t.epoch})
-	t.job.epochs.reached(t, t.epoch)
+	if t.epoch.Number == t.job.saveAt.Load() {
+		if err := t.report(t.job.saving.atBarrier); err != nil {
+			return err
+		}
+	}
+	t.broadcast(message{kind: barrierMessage, value: t.epoch.Number, loading: t.epoch.Loading})
+	t.job.epochs.passed(t, t.epoch.Number)
 	t.pausedLanes = 0
 	for _, l := range t.inbox.lanes {
 		l.paused = false
@@ -267,10 +284,11 @@ func (t *task) endEpoch() error {
 }
 
 func (t *task) end() error {
-	last := message{kind: completeMessage}
-	if t.drained {
-		last.kind = drainedMessage
-	} else if finisher, ok := t.operator.(Finisher); ok {
+	last := message{kind: drainedMessage}
+	if !t.drained {
+		last.kind, t.epoch = completeMessage, Epoch{Number: LastEpoch}
+	}
+	if finisher, ok := t.operator.(Finisher); ok && !t.drained {
 		if err := finisher.Finish(); err != nil {
 			return err
 		}
@@ -278,6 +296,15 @@ func (t *task) end() error {
 	if err := t.endEpoch(); err != nil {
 		return err
 	}
+	if err := t.commit(); err != nil {
+		return err
+	}
+	t.broadcast(last)
+	t.job.epochs.passed(t, LastEpoch)
+	return nil
+}
+
+func (t *task) commit() error {
 	// Emit drops rows once the job has stopped, so what has arrived may not be all.
 	if err := context.Cause(t.job.ctx); err != nil {
 		return err
@@ -287,7 +314,11 @@ func (t *task) end() error {
 			return err
 		}
 	}
-	t.broadcast(last)
-	t.job.epochs.reached(t, lastEpoch)
-	return nil
+	switch {
+	case !t.job.config.Checkpointed:
+		return nil
+	case t.drained:
+		return t.awaitPublishing()
+	}
+	return t.saveEnd()
 }

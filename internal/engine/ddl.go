@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/catalog"
@@ -36,8 +35,7 @@ func (x *execution) createTable(ctx context.Context, statement *ast.CreateTable)
 		return outcome, err
 	}
 	if _, connected := table.Options["connector"]; !connected && !x.config.Unfed {
-		if x.fed[table], err = x.newFedTable(table); err != nil {
-			delete(x.fed, table)
+		if err := x.addFedTable(ctx, table); err != nil {
 			return outcome, err
 		}
 	}
@@ -51,6 +49,24 @@ func (x *execution) createTable(ctx context.Context, statement *ast.CreateTable)
 	return outcome, err
 }
 
+func (x *execution) addFedTable(ctx context.Context, table *catalog.Table) error {
+	created, err := x.newFedTable(table)
+	switch c := x.checkpoints; {
+	case err != nil:
+	case c == nil:
+		err = x.checkSavepointIsUsed()
+	case c.store == nil:
+		x.mismatches[created] = x.options.OnMismatch
+		created.Seal(errNotStarted) // no one else has the table yet
+	default:
+		err = x.restoreTable(ctx, created, x.options.OnMismatch)
+	}
+	if err == nil {
+		x.fed[table] = created
+	}
+	return err
+}
+
 func (x *execution) newFedTable(table *catalog.Table) (*fed.Table, error) {
 	columns := table.Readable()
 	fields := columns.Fields()
@@ -61,7 +77,7 @@ func (x *execution) newFedTable(table *catalog.Table) (*fed.Table, error) {
 		// Refusing the write spares the queries, which a NULL event time would fail.
 		fields[i].NotNull = column.NotNull || table.Watermark != nil && table.Watermark.Column.Text == column.Name.Text
 	}
-	created, err := fed.New(table.Name.String(), fields, columns.Positions(table.PrimaryKey), withoutTiming(table.Options), x.config.Clock)
+	created, err := fed.New(table.Name.String(), fields, columns.Positions(table.PrimaryKey), withoutTiming(table.Options), x.config.Clock, &x.timeline)
 	if err != nil {
 		return nil, fmt.Errorf("the table %s has no 'connector', so it is fed from Go: %w", diag.Quote(table.Name.String()), err)
 	}
@@ -75,15 +91,9 @@ func (x *execution) newFedTable(table *catalog.Table) (*fed.Table, error) {
 func (e *Engine) FedTable(path ast.Path) (*fed.Table, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.closing.Load() {
-		return nil, errClosed
-	}
-	object, err := e.catalog.Find(path, e.database)
-	if err != nil {
-		return nil, err
-	}
-	if table, ok := object.(*catalog.Table); ok && e.fed[table] != nil {
-		return e.fed[table], nil
+	table, err := e.findTable(path)
+	if err != nil || e.fed[table] != nil {
+		return e.fed[table], err
 	}
 	return nil, diag.Errorf(diag.ErrInvalid, "only a table without a connector is written from Go, and %s is not one", diag.Quote(path.String()))
 }
@@ -93,24 +103,31 @@ func (x *execution) createView(statement *ast.CreateView) error {
 	if !free {
 		return err
 	}
+	view, err := x.defineView(name, statement)
+	if err == nil {
+		x.catalog.Put(view)
+	}
+	return err
+}
+
+func (x *execution) defineView(name catalog.Name, statement *ast.CreateView) (*catalog.View, error) {
 	fields, err := planner.Columns(x.checkingEnv(), statement.Query)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if statement.Columns != nil && len(statement.Columns) != len(fields) {
-		return statement.Name[0].Errorf("the view %s names %d columns, but its query has %d", diag.Quote(name.String()), len(statement.Columns), len(fields))
+		return nil, statement.Name[0].Errorf("the view %s names %d columns, but its query has %d", diag.Quote(name.String()), len(statement.Columns), len(fields))
 	}
 	if err := ast.CheckDistinct(writtenNames(statement)); err != nil {
-		return err
+		return nil, err
 	}
 	for i, column := range statement.Columns {
 		fields[i].Name = column.Text
 	}
-	x.catalog.Put(&catalog.View{
+	return &catalog.View{
 		Header: catalog.Header{Name: name, Temporary: statement.Temporary, Comment: statement.Comment},
 		Fields: fields, Query: statement.Query, Text: statement.Text, Database: x.database, Params: x.Params,
-	})
-	return nil
+	}, nil
 }
 
 // writtenNames returns the names that a view's text gives its columns. A query would add a number to one that comes again.
@@ -164,73 +181,4 @@ func (x *execution) use(statement *ast.Use) error {
 		x.database = name
 	}
 	return err
-}
-
-func (x *execution) drop(statement *ast.Drop) error {
-	if statement.Object == "DATABASE" {
-		return x.dropDatabase(statement)
-	}
-	kind, quoted := strings.ToLower(statement.Object), diag.Quote(statement.Name.String())
-	name, err := x.catalog.Qualify(statement.Name, x.database)
-	object := x.catalog.Get(name, statement.Temporary)
-	switch at := statement.Name[0]; {
-	case !statement.Temporary && x.catalog.Get(name, true) != nil:
-		return at.Errorf("%s is temporary; drop it with DROP TEMPORARY %s", quoted, strings.ToUpper(x.catalog.Get(name, true).Kind()))
-	case object != nil && object.Kind() == kind:
-		return at.Wrap(x.dropObjects(object))
-	case statement.IfExists:
-		return nil
-	case err != nil:
-		return err
-	case object != nil:
-		return at.Errorf("%s is a %s, not a %s", quoted, object.Kind(), kind)
-	case x.catalog.Visible(name) != nil:
-		return at.Errorf("%s is not temporary", quoted)
-	default:
-		return at.Errorf("unknown %s %s%s", kind, quoted, diag.Suggest(name.Object, x.catalog.Names(name.Database)))
-	}
-}
-
-func (x *execution) dropDatabase(statement *ast.Drop) error {
-	name, err := x.catalog.Database(statement.Name)
-	objects, at := x.catalog.Objects(name), statement.Name.Last()
-	switch {
-	case err != nil && statement.IfExists:
-		return nil
-	case err != nil:
-		return err
-	case name == x.database:
-		return at.Errorf("the database %s is in use; USE another one first", diag.Quote(name))
-	case len(objects) > 0 && !statement.Cascade:
-		return at.Errorf("the database %s is not empty; add CASCADE to drop what it holds", diag.Quote(name))
-	}
-	if err := x.dropObjects(objects...); err != nil {
-		return at.Wrap(err)
-	}
-	x.catalog.RemoveDatabase(name)
-	return nil
-}
-
-// dropObjects drops all of them or none. A running job would wait for ever on a fed table that is gone.
-func (x *execution) dropObjects(objects ...catalog.Object) error {
-	for _, object := range objects {
-		table, _ := object.(*catalog.Table)
-		for _, job := range x.jobs {
-			if fedTable := x.fed[table]; slices.Contains(job.reads, fedTable) || slices.Contains(job.writes, fedTable) {
-				return diag.Errorf(diag.ErrInvalid, "the table %s is in use by %s", diag.Quote(fedTable.Name), job.Name)
-			}
-		}
-	}
-	for _, object := range objects {
-		x.remove(object)
-	}
-	return nil
-}
-
-func (x *execution) remove(object catalog.Object) {
-	x.catalog.Remove(object)
-	if table, _ := object.(*catalog.Table); x.fed[table] != nil {
-		x.fed[table].Refuse(diag.Errorf(diag.ErrClosed, "the table %s was dropped", diag.Quote(table.Name.String())))
-		delete(x.fed, table)
-	}
 }

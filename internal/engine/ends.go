@@ -5,32 +5,52 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/catalog"
-	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/fed"
 	"github.com/freshet-sql/freshet/internal/plan"
 )
 
-// ends opens the tables of one job for the planner, and then connects the job to them.
+// ends opens the tables of one job for the planner.
 type ends struct {
 	*execution
-	sources       []openSource
-	targets       map[*plan.Target]connectors.Sink
+	sources       []*openSource
+	targets       map[*plan.Target]openTarget
 	reads, writes []*fed.Table
-	result        *Result
+	follows       []*View
+	keeps         *plan.Target // of a materialized view
 }
 
+// openSource is a table as a job reads it. One of source, fed and view is set.
 type openSource struct {
 	*plan.Source
 	table  *catalog.Table
 	hinted map[string]string
+	zone   *time.Location
 	// maxDrift is how many microseconds its watermark may run ahead of those that it is joined with.
 	maxDrift int64
-	read     func(columns []int) dataflow.Source
+	// start is the position from which its connector first read, for a rollback that has no checkpoint to go to.
+	start string
+
+	source connectors.Source
+	fed    *fed.Table
+	view   *View
+}
+
+// openTarget is a table as a job writes it. One of its fields is set.
+type openTarget struct {
+	sink connectors.Sink
+	fed  *fed.Table
+}
+
+// renewEnds forgets the tables that have been opened, for planning anew.
+func (x *execution) renewEnds() {
+	x.ends = &ends{execution: x, keeps: x.ends.keeps}
+	x.env.Tables = x.ends
 }
 
 // Source implements [catalog.Tables].
@@ -42,18 +62,38 @@ func (e *ends) Source(table *catalog.Table, hinted map[string]string) (*plan.Sou
 	}
 	columns := table.Readable()
 	source := &plan.Source{Name: table.Name.String(), Fields: columns.Fields(), Key: columns.Positions(table.PrimaryKey)}
-	open := openSource{Source: source, table: table, hinted: hinted}
-	if err := e.readTiming(&open); err != nil {
+	open := &openSource{Source: source, table: table, hinted: hinted, zone: e.options.Zone, fed: e.fed[table], view: e.views[table]}
+	err := e.readTiming(open)
+	switch own := len(withoutTiming(hinted)) == 0; {
+	case err != nil:
+	case open.view != nil && !own:
+		err = diag.Errorf(diag.ErrInvalid, "a materialized view takes no OPTIONS hint")
+	case open.view != nil:
+		source.Key, e.follows = open.view.Key, append(e.follows, open.view)
+		source.Mode, source.Bounded = e.readMode(open.view.Mode)
+	case open.fed != nil && own:
+		source.Mode, source.Bounded, e.reads = open.fed.Mode, open.fed.Ended(), append(e.reads, open.fed)
+		if open.fed.KeepsRows() && !source.Bounded {
+			source.Mode, source.Bounded = e.readMode(source.Mode)
+		}
+	default:
+		open.fed, err = nil, e.connectSource(open)
+	}
+	if err != nil {
 		return nil, diag.InTable(table.Name.String(), err)
 	}
-	if fedTable := e.fed[table]; fedTable != nil && len(withoutTiming(hinted)) == 0 {
-		source.Mode, source.Bounded, source.KeepsKeys = fedTable.Mode, fedTable.Ended(), source.Key != nil
-		source.Fed, open.read, e.reads = true, fedTable.Source, append(e.reads, fedTable)
-	} else if err := e.connectSource(&open); err != nil {
-		return nil, diag.InTable(table.Name.String(), err)
-	}
+	source.Fed = open.source == nil
+	source.KeepsKeys = source.Fed && source.Key != nil
 	e.sources = append(e.sources, open)
 	return source, nil
+}
+
+// readMode says how a table that keeps its rows is read. Batch mode takes just those of one moment.
+func (e *ends) readMode(mode changelog.Mode) (_ changelog.Mode, bounded bool) {
+	if e.options.Batch {
+		return changelog.Append, true
+	}
+	return mode, false
 }
 
 func (e *ends) connectSource(open *openSource) error {
@@ -68,14 +108,11 @@ func (e *ends) connectSource(open *openSource) error {
 	if err = cmp.Or(err, table.Options.Err()); err != nil {
 		return err
 	}
-	open.Mode, open.Bounded = source.Mode()|changelog.Append, source.Bounded()
-	open.Lookup = lookupAccess(source, open.Source)
+	open.source, open.Mode, open.Bounded = source, source.Mode()|changelog.Append, source.Bounded()
+	open.Lookup = lookupAccess(source, open.Source, e.retrier())
 	upserts := open.Mode.Has(changelog.UpdateAfter) && !open.Mode.Has(changelog.UpdateBefore)
 	if open.NeedsNormalizing = upserts || e.options.DuplicateEvents && open.Mode != changelog.Append; open.NeedsNormalizing && open.Key == nil {
 		return diag.Errorf(diag.ErrInvalid, "it needs a PRIMARY KEY, because its changes are upserts or may come twice")
-	}
-	open.read = func(columns []int) dataflow.Source {
-		return &sourceReader{source: source, planned: open.Source, columns: columns, maxDrift: open.maxDrift, dropNulls: e.options.DropNulls}
 	}
 	return nil
 }
@@ -84,20 +121,29 @@ func (e *ends) connectSource(open *openSource) error {
 func (e *ends) Target(table *catalog.Table, hinted map[string]string, overwrite bool, partition map[string]string) (*plan.Target, error) {
 	columns := table.Writable()
 	target := &plan.Target{Name: table.Name.String(), Fields: columns.Fields(), Key: columns.Positions(table.PrimaryKey)}
-	var sink connectors.Sink
+	var open openTarget
 	var err error
-	if fedTable := e.fed[table]; fedTable == nil || hinted != nil {
-		sink, err = e.connectSink(table, hinted, overwrite, partition)
-	} else if sink, e.writes = (fedSink{fedTable, e.options.MiniBatch}), append(e.writes, fedTable); overwrite {
+	switch fedTable := e.fed[table]; {
+	case table.Materialized != nil:
+		err = diag.Errorf(diag.ErrInvalid, "a materialized view gets its rows from its query alone")
+	case fedTable == nil || hinted != nil:
+		if open.sink, err = e.connectSink(table, hinted, overwrite, partition); err == nil {
+			target.Mode = open.sink.Mode()
+		}
+	case overwrite:
 		err = diag.Errorf(diag.ErrInvalid, "a table without a connector cannot be overwritten")
+	default:
+		if open.fed, target.Mode, e.writes = fedTable, fedTable.Mode, append(e.writes, fedTable); fedTable.Key != nil {
+			target.Mode = changelog.Upsert
+		}
 	}
 	if err != nil {
 		return nil, diag.InTable(table.Name.String(), err)
 	}
 	if e.targets == nil {
-		e.targets = map[*plan.Target]connectors.Sink{}
+		e.targets = map[*plan.Target]openTarget{}
 	}
-	target.Mode, e.targets[target] = sink.Mode(), sink
+	e.targets[target] = open
 	return target, nil
 }
 
@@ -142,20 +188,4 @@ func (e *ends) connect(table *catalog.Table, columns catalog.Columns, hinted map
 			cmp.Or(diag.Suggest(name, names), "; there are "+strings.Join(names, ", ")))
 	}
 	return connector, described, nil
-}
-
-// Reader implements [operators.Ends].
-func (e *ends) Reader(scan *plan.Scan) dataflow.Source {
-	at := slices.IndexFunc(e.sources, func(open openSource) bool { return open.Source == scan.Source })
-	return e.sources[at].read(scan.Positions)
-}
-
-// Writer implements [operators.Ends].
-func (e *ends) Writer(sink *plan.Sink) func(*dataflow.Context) (dataflow.Operator, error) {
-	if sink.Target.Name == "" {
-		return e.result.newCollector
-	}
-	return func(c *dataflow.Context) (dataflow.Operator, error) {
-		return newSinkWriter(c, e.targets[sink.Target], sink.Target, &e.options), nil
-	}
 }

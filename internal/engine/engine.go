@@ -5,10 +5,9 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"slices"
+	"maps"
 	"sync"
 	"sync/atomic"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/fed"
 	"github.com/freshet-sql/freshet/internal/settings"
+	"github.com/freshet-sql/freshet/storage"
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
@@ -28,6 +28,10 @@ type Config struct {
 	Settings   settings.Values
 	Clock      timeattr.Clock
 	Logger     *slog.Logger
+	// Storage, if not nil, turns checkpoints on, and Savepoint is where their state starts from. Both win over the settings.
+	Storage, Savepoint storage.Storage
+	// OpenStorage, if not nil, opens the places in the settings that are URLs.
+	OpenStorage func(url string) (storage.Storage, error)
 	// The standard streams are nil unless the host grants them.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -46,25 +50,34 @@ type Engine struct {
 	running    sync.WaitGroup
 	closing    atomic.Bool // set under mu
 
-	mu       sync.Mutex
-	catalog  *catalog.Catalog
-	database string
-	settings settings.Values
-	fed      map[*catalog.Table]*fed.Table
-	jobs     []*Job
-	started  int
+	// timeline is locked after mu, if both are.
+	timeline  dataflow.Timeline
+	sealed    error             // why the host cannot write; the timeline guards it, and positions
+	positions map[string]string // that writers have attached to their commits
+
+	mu          sync.Mutex
+	catalog     *catalog.Catalog
+	database    string
+	settings    settings.Values
+	fed         map[*catalog.Table]*fed.Table
+	views       map[*catalog.Table]*View
+	jobs        []*Job // each after the views that it reads
+	started     int
+	unread      []*tap                             // of running jobs, whose readers have not been launched
+	mismatches  map[*fed.Table]settings.OnMismatch // of the tables that wait for the start
+	checkpoints *checkpoints                       // nil if they are off
 }
 
 var errClosed = diag.Errorf(diag.ErrClosed, "the engine is closed")
 
 // New returns an engine with an empty catalog.
 func New(config Config) (*Engine, error) {
-	if _, err := config.Settings.Read(); err != nil {
-		return nil, err
-	}
 	e := &Engine{
-		config: config, connectors: map[string]connectors.Connector{}, settings: config.Settings.With(nil),
-		catalog: catalog.New(), database: catalog.DefaultDatabase, fed: map[*catalog.Table]*fed.Table{},
+		config: config, connectors: map[string]connectors.Connector{}, positions: map[string]string{}, mismatches: map[*fed.Table]settings.OnMismatch{},
+		catalog: catalog.New(), database: catalog.DefaultDatabase, fed: map[*catalog.Table]*fed.Table{}, views: map[*catalog.Table]*View{},
+	}
+	if err := e.adopt(config.Settings.With(nil)); err != nil {
+		return nil, err
 	}
 	for _, connector := range config.Connectors {
 		e.connectors[connector.Name] = connector
@@ -78,93 +91,47 @@ func (e *Engine) refuseWork() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.closing.Store(true)
+	e.seal(errClosed)
+}
+
+// seal makes the host's writes fail with an error, or with nil, work again.
+func (e *Engine) seal(reason error) {
+	e.timeline.Lock()
+	defer e.timeline.Unlock()
+	e.sealed = reason
 	for _, table := range e.fed {
-		table.Seal(errClosed)
+		table.Seal(reason)
 	}
 }
 
-// waves returns the running jobs in groups, such that a job comes after those that write the tables it reads.
-func (e *Engine) waves() (waves [][]*Job) {
-	e.mu.Lock()
-	waiting := slices.Clone(e.jobs)
-	e.mu.Unlock()
-	for len(waiting) > 0 {
-		var wave, later []*Job
-		written := map[*fed.Table]bool{}
-		for _, job := range waiting {
-			for _, table := range job.writes {
-				written[table] = true
-			}
+// Commit applies writes from the host as one, along with the positions that their writers have reached.
+func (e *Engine) Commit(ctx context.Context, writes []fed.Write, positions map[string]string) error {
+	return fed.Commit(ctx, &e.timeline, fed.FromHost, func() error {
+		if e.sealed == nil {
+			maps.Copy(e.positions, positions)
 		}
-		for _, job := range waiting {
-			if slices.ContainsFunc(job.reads, func(table *fed.Table) bool { return written[table] }) {
-				later = append(later, job)
-			} else {
-				wave = append(wave, job)
-			}
-		}
-		waves, waiting = append(waves, wave), later
-	}
-	return waves
+		return e.sealed
+	}, writes...)
 }
 
-// Flush returns when everything written so far has passed through every running job.
-func (e *Engine) Flush(ctx context.Context) error {
-	if e.closing.Load() {
-		return errClosed
+// Position returns the last position that was committed under a name.
+func (e *Engine) Position(name string) (string, error) {
+	e.timeline.Lock()
+	defer e.timeline.Unlock()
+	if errors.Is(e.sealed, errNotStarted) {
+		return "", e.sealed
 	}
-	waves := e.waves()
-	// A result's reader may be the very caller, and a full result holds up whatever shares its tables.
-	for _, job := range slices.Concat(waves...) {
-		defer job.liftResultLimit()()
-	}
-	var faults []error
-	for _, wave := range waves {
-		epochs := make([]int64, len(wave))
-		for i, job := range wave {
-			epochs[i] = job.flow.EndEpoch()
-		}
-		for i, job := range wave {
-			err := job.flow.AwaitEpoch(ctx, epochs[i])
-			if err != nil && ctx.Err() != nil {
-				return fmt.Errorf("flush is waiting for %s: %w", job.Name, context.Cause(ctx))
-			}
-			if err != nil && !errors.Is(err, errResultClosed) {
-				faults = append(faults, fmt.Errorf("%s: %w", job.Name, err))
-			}
-		}
-	}
-	return errors.Join(faults...)
-}
-
-// Shutdown takes no more work, lets bounded jobs complete and the others drain, and closes the engine.
-// When ctx ends first, it closes the engine at once.
-func (e *Engine) Shutdown(ctx context.Context) error {
-	defer e.Close()
-	e.refuseWork()
-	waves := e.waves()
-	for _, job := range slices.Concat(waves...) {
-		job.liftResultLimit()
-	}
-	var faults []error
-	for _, wave := range waves {
-		for _, job := range wave {
-			if !job.Bounded() {
-				job.flow.Drain()
-			}
-		}
-		for _, job := range wave {
-			if err := job.Wait(ctx); err != nil && !errors.Is(err, errResultClosed) {
-				faults = append(faults, fmt.Errorf("%s: %w", job.Name, err))
-			}
-		}
-	}
-	return errors.Join(faults...)
+	return e.positions[name], nil
 }
 
 // Close stops every job at once, and returns when their goroutines are gone.
 func (e *Engine) Close() {
-	e.refuseWork()
 	e.cancel(errClosed)
+	e.refuseWork()
 	e.running.Wait()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, v := range e.views {
+		v.Stop(errClosed, false)
+	}
 }

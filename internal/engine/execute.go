@@ -11,6 +11,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/result"
 	"github.com/freshet-sql/freshet/internal/settings"
 	"github.com/freshet-sql/freshet/planner"
 )
@@ -21,10 +22,12 @@ type Request struct {
 	Params    []*expr.Literal
 	// Settings hold for this statement alone.
 	Settings settings.Values
-	// Name is that of its job, if it starts one. By default the engine numbers them.
+	// Name is that of its job, if it starts one. Only a job with a name is checkpointed.
 	Name string
 	// Encoding is how a query's result is read.
 	Encoding changelog.Mode
+	// WhenBehind is what happens when its reader is. The default is to block.
+	WhenBehind result.Policy
 	// Check, if not nil, may refuse a statement that has been planned, before it starts.
 	Check func(Outline) error
 }
@@ -32,7 +35,9 @@ type Request struct {
 // Outline is what is known of a job or a result before it starts.
 type Outline struct {
 	Bounded bool
-	Fields  []changelog.Field // of the result
+	// Waits means that it will not run before the engine is started.
+	Waits  bool
+	Fields []changelog.Field // of the result
 }
 
 // Outcome is what a statement has started. A query has both parts, an INSERT only a job,
@@ -76,6 +81,9 @@ func (e *Engine) Execute(ctx context.Context, request Request) (Outcome, error) 
 	if err != nil {
 		return Outcome{}, err
 	}
+	if err := e.checkUnchanged(options.Checkpoints); err != nil {
+		return Outcome{}, err
+	}
 	x := &execution{Engine: e, Request: request, options: options}
 	x.ends = &ends{execution: x}
 	x.env = &catalog.Env{
@@ -106,6 +114,8 @@ func (x *execution) run(ctx context.Context) (Outcome, error) {
 		return x.createTable(ctx, statement)
 	case *ast.CreateView:
 		return Outcome{}, x.createView(statement)
+	case *ast.CreateMaterializedView:
+		return Outcome{}, x.createMaterialized(ctx, statement)
 	case *ast.CreateDatabase:
 		return Outcome{}, x.createDatabase(statement)
 	case *ast.Drop:
@@ -135,6 +145,8 @@ func (x *execution) plan(statement ast.Statement) (plan.Graph, error) {
 		return planner.Inserts(x.env, statement)
 	case *ast.StatementSet:
 		return planner.Inserts(x.env, statement.Inserts...)
+	case *ast.CreateMaterializedView:
+		return x.planView(statement)
 	}
 	return planner.Query(x.env, statement.(*ast.Query), cmp.Or(x.Encoding, changelog.Retract))
 }
@@ -144,25 +156,34 @@ func (x *execution) planAndStart(ctx context.Context, statement ast.Statement) (
 	if err != nil {
 		return Outcome{}, err
 	}
-	return x.start(ctx, graph)
+	return x.start(ctx, statement, graph, nil)
 }
 
 func (x *execution) set(option *ast.Option) error {
-	changed := x.settings.With(settings.Values{option.Key: option.Value})
-	if _, err := changed.Read(); err != nil {
-		return option.Wrap(err)
-	}
-	x.settings = changed
-	return nil
+	return option.Wrap(x.adopt(x.settings.With(settings.Values{option.Key: option.Value})))
 }
 
 // reset returns to what the host opened the engine with.
 func (x *execution) reset(statement *ast.Reset) error {
-	if statement.Key == "" {
-		x.settings = x.config.Settings.With(nil)
-		return nil
+	var kept settings.Values
+	if statement.Key != "" {
+		if err := settings.CheckKey(statement.Key); err != nil {
+			return err
+		}
+		kept = x.settings.With(nil)
+		delete(kept, statement.Key)
 	}
-	delete(x.settings, statement.Key)
-	x.settings = x.config.Settings.With(x.settings)
-	return settings.CheckKey(statement.Key)
+	return x.adopt(x.config.Settings.With(kept))
+}
+
+// adopt makes some settings the engine's.
+func (e *Engine) adopt(values settings.Values) error {
+	options, err := values.Read()
+	if err == nil {
+		err = e.configureCheckpoints(options.Checkpoints)
+	}
+	if err == nil {
+		e.settings = values
+	}
+	return err
 }

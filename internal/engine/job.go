@@ -1,62 +1,88 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
+	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/fed"
 	"github.com/freshet-sql/freshet/internal/plan"
-	"github.com/freshet-sql/freshet/operators"
+	"github.com/freshet-sql/freshet/internal/result"
 )
 
-// Job is a running query or INSERT.
+// Job is a query, an INSERT, or what keeps a materialized view up. It has one run, or after rollbacks several.
 type Job struct {
-	Name          string
-	flow          *dataflow.Job
+	Name string
+
+	execution     *execution
+	statement     ast.Statement
+	graph         plan.Graph
 	result        *Result
+	view          *View
 	reads, writes []*fed.Table
-	done          chan struct{} // closed once the engine has let go of it
+	follows       []*View
+	checkpointed  bool
+
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	run    atomic.Pointer[run] // replaced with the engine locked
+
+	// The engine's lock guards these.
+	stopping  bool // at the next checkpoint
+	stopped   bool // that has been cut
+	rollback  *rollback
+	rollbacks int
+
+	done chan struct{} // closed once the engine has let go of it
+	err  error
 }
 
-func (x *execution) start(ctx context.Context, graph plan.Graph) (Outcome, error) {
-	job := &Job{Name: x.Name, reads: x.ends.reads, writes: x.ends.writes, done: make(chan struct{})}
+func (x *execution) start(ctx context.Context, statement ast.Statement, graph plan.Graph, view *View) (Outcome, error) {
+	job := &Job{
+		Name: x.Name, execution: x, statement: statement, graph: graph, view: view, reads: x.ends.reads, writes: x.ends.writes,
+		follows: x.ends.follows, checkpointed: x.Name != "" && x.checkpoints != nil, done: make(chan struct{}),
+	}
 	if x.started++; job.Name == "" {
 		job.Name = fmt.Sprintf("query %d", x.started)
 	}
-	if err := x.admit(job, graph); err != nil {
+	if err := cmp.Or(x.checkSavepointIsUsed(), x.admit(job)); err != nil {
 		return Outcome{}, err
 	}
-	config := dataflow.Config{BatchSize: x.options.BatchSize, Clock: x.config.Clock, OnDrop: x.dropHandler(job.Name)}
-	if x.options.MiniBatch {
-		config.MiniBatch = &dataflow.MiniBatch{Rows: x.options.MiniBatchRows, Latency: x.options.MiniBatchLatency}
+	job.ctx, job.cancel = context.WithCancelCause(ctx)
+	err := job.prepare()
+	if err == nil && x.mayRun(job) {
+		err = x.startJobs(job.ctx, job)
 	}
-	x.ends.result = job.result
-	flow, err := dataflow.Start(ctx, operators.Stages(graph, x.ends, x.options.Parallelism, x.env.Expr), config)
 	if err != nil {
+		job.abandon(err)
 		return Outcome{}, err
 	}
-	if slices.ContainsFunc(graph, awaitsFirstEpoch) {
-		flow.EndEpoch()
-	}
-	job.flow, x.jobs = flow, append(x.jobs, job)
 	e := x.Engine
+	e.jobs = append(e.jobs, job)
 	e.running.Go(func() { e.watch(job) })
+	if view == nil {
+		e.launchReaders()
+	}
 	return Outcome{Result: job.result, Job: job}, nil
 }
 
-// awaitsFirstEpoch reports whether a step needs a barrier to tell it that it has the rows which its tables held at the start.
-func awaitsFirstEpoch(step *plan.Step) bool {
-	join, ok := step.Node.(*plan.Join)
-	return ok && join.Temporal != nil && join.Temporal.Loading == plan.UntilFirstEpoch
+// abandon cleans up after a job that could not start.
+func (j *Job) abandon(reason error) {
+	if j.cancel(reason); j.run.Load() != nil {
+		<-j.run.Load().flow.Done()
+	}
 }
 
 // admit checks a planned job, and gives a query its result.
-func (x *execution) admit(job *Job, graph plan.Graph) error {
-	outline := Outline{Bounded: true}
-	for _, step := range graph {
+func (x *execution) admit(job *Job) error {
+	outline := Outline{Bounded: true, Waits: x.checkpoints != nil && x.checkpoints.store == nil}
+	for _, step := range job.graph {
 		switch node := step.Node.(type) {
 		case *plan.Scan:
 			if outline.Bounded = outline.Bounded && node.Source.Bounded; x.options.Batch && !node.Source.Bounded {
@@ -64,38 +90,48 @@ func (x *execution) admit(job *Job, graph plan.Graph) error {
 			}
 		case *plan.Sink:
 			if node.Target.Name == "" {
-				outline.Fields, job.result = node.Target.Fields, newResult(node.Target.Fields, job)
-				job.result.Key, job.result.Zone = node.Target.Key, x.options.Zone
+				outline.Fields = node.Target.Fields
+				job.result = &Result{result.NewQueue(node.Target.Fields, node.Target.Key, max(x.WhenBehind, result.Block)), x.options.Zone, job}
 			}
 		}
 	}
-	if slices.ContainsFunc(x.jobs, func(other *Job) bool { return other.Name == job.Name }) {
+	switch {
+	case x.WhenBehind == result.Fold && x.Encoding != 0 && x.Encoding != changelog.Retract:
+		return diag.Errorf(diag.ErrInvalid, "only a result that is read as a retract stream can be folded")
+	case slices.ContainsFunc(x.jobs, func(other *Job) bool { return other.Name == job.Name }):
 		return diag.Errorf(diag.ErrInvalid, "a job named %s is already running", diag.Quote(job.Name))
 	}
-	for _, table := range job.reads {
-		if x.reaches(job.writes, table) {
-			return diag.Errorf(diag.ErrInvalid, "the rows of the table %s would flow back into it", diag.Quote(table.Name))
-		}
+	if table := x.circle(job); table != nil {
+		return diag.Errorf(diag.ErrInvalid, "the rows of the table %s would flow back into it", diag.Quote(table.Name))
 	}
-	if x.Check != nil {
+	if x.Check != nil && job.view == nil {
 		return x.Check(outline)
 	}
 	return nil
 }
 
-// reaches reports whether running jobs carry the rows of some tables to another.
-func (e *Engine) reaches(from []*fed.Table, to *fed.Table) bool {
-	reached := slices.Clone(from)
-	for i := 0; i < len(reached); i++ {
-		for _, job := range e.jobs {
-			for _, table := range job.writes {
-				if slices.Contains(job.reads, reached[i]) && !slices.Contains(reached, table) {
-					reached = append(reached, table)
+// feeds reports whether rows go straight from one job to another.
+func (j *Job) feeds(other *Job) bool {
+	return j.view != nil && slices.Contains(other.follows, j.view) ||
+		slices.ContainsFunc(j.writes, func(table *fed.Table) bool { return slices.Contains(other.reads, table) })
+}
+
+// circle returns a table through which a new job's rows would come back to it, or nil.
+func (e *Engine) circle(job *Job) *fed.Table {
+	for _, table := range job.writes {
+		reached := []*Job{{writes: []*fed.Table{table}}}
+		for i := 0; i < len(reached); i++ {
+			if reached[i].feeds(job) {
+				return table
+			}
+			for _, other := range e.jobs {
+				if reached[i].feeds(other) && !slices.Contains(reached, other) {
+					reached = append(reached, other)
 				}
 			}
 		}
 	}
-	return slices.Contains(reached, to)
+	return nil
 }
 
 // dropHandler passes dropped rows to the host. If it has no handler, the first of each kind is logged.
@@ -112,23 +148,52 @@ func (e *Engine) dropHandler(job string) func(dataflow.Drop) {
 
 // watch sees a job to its end.
 func (e *Engine) watch(job *Job) {
-	select {
-	case <-job.flow.Done():
-	case <-e.ctx.Done():
-		job.flow.Cancel(context.Cause(e.ctx))
+	defer close(job.done)
+	defer context.AfterFunc(e.ctx, func() { job.cancel(context.Cause(e.ctx)) })()
+	for again := true; again; {
+		r := job.run.Load()
+		job.err = r.wait()
+		again = e.runsAgain(job, r)
+		close(r.settled)
 	}
-	err := job.flow.Wait()
-	e.mu.Lock()
-	e.jobs = slices.DeleteFunc(e.jobs, func(other *Job) bool { return other == job })
-	e.mu.Unlock()
+	job.cancel(errClosed)
 	if job.result != nil {
-		job.result.end(err)
+		job.result.End(job.err)
 	}
-	close(job.done)
+}
+
+// release lets go of a job whose last run has ended.
+func (e *Engine) release(job *Job) {
+	e.jobs = slices.DeleteFunc(e.jobs, func(other *Job) bool { return other == job })
+	if job.checkpointed {
+		e.checkpoints.retire(job)
+	}
+	if job.view != nil {
+		job.view.end(job.err, e.config.Logger)
+	}
+	// Those that were waiting for it to come back now learn that it will not.
+	e.startWaiting()
+}
+
+// settle turns the failure of a flow into that of the job, once its view and those built on it show that too.
+func (j *Job) settle(ctx context.Context, flow *dataflow.Job, err error) error {
+	if r := j.run.Load(); err != nil && r.flow == flow {
+		select {
+		case <-r.settled:
+		case <-ctx.Done():
+		}
+	}
+	return err
 }
 
 // Bounded reports whether the job reaches an end by itself.
-func (j *Job) Bounded() bool { return j.flow.Bounded() }
+func (j *Job) Bounded() bool { return j.run.Load().flow.Bounded() }
+
+func (j *Job) hasStarted() bool {
+	j.execution.timeline.Lock()
+	defer j.execution.timeline.Unlock()
+	return j.run.Load().started
+}
 
 // Done is closed when the job has ended.
 func (j *Job) Done() <-chan struct{} { return j.done }
@@ -137,30 +202,38 @@ func (j *Job) Done() <-chan struct{} { return j.done }
 func (j *Job) Wait(ctx context.Context) error {
 	select {
 	case <-j.done:
-		return j.flow.Wait()
+		return j.err
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
-// Drain makes the job stop reading, and commit what it has read.
-func (j *Job) Drain() { j.flow.Drain() }
+// Cancel stops the job at once, with nothing committed.
+func (j *Job) Cancel(cause error) { j.cancel(cause) }
+
+// Interrupt ends an endless job in good order, and a bounded one if a checkpoint can hold what it has done.
+// Otherwise half of a bounded job is worth nothing, so it is cancelled.
+func (j *Job) Interrupt(cause error) {
+	e := j.execution.Engine
+	e.timeline.Lock()
+	resumable := j.checkpointed && j.run.Load().atCheckpoint()
+	e.timeline.Unlock()
+	if j.Bounded() && !resumable {
+		j.cancel(cause)
+	} else {
+		e.drain(j)
+	}
+}
 
 // Stop drains the job and commits its sinks. When ctx ends first, it stops the job at once.
 func (j *Job) Stop(ctx context.Context) error {
-	j.liftResultLimit()
-	j.flow.Drain()
-	defer context.AfterFunc(ctx, func() { j.flow.Cancel(context.Cause(ctx)) })()
+	e := j.execution.Engine
+	defer e.liftLimits()()
+	defer context.AfterFunc(ctx, func() { j.cancel(context.Cause(ctx)) })()
+	e.drain(j)
 	<-j.done
-	return j.flow.Wait()
+	return j.err
 }
 
 // Stats returns the figures of each operator.
-func (j *Job) Stats() []dataflow.Stats { return j.flow.Stats() }
-
-func (j *Job) liftResultLimit() (restore func()) {
-	if j.result == nil {
-		return func() {}
-	}
-	return j.result.liftLimit()
-}
+func (j *Job) Stats() []dataflow.Stats { return j.run.Load().flow.Stats() }

@@ -37,12 +37,7 @@ func (r *report) result() *Result {
 		}
 		batch.EndRow(changelog.Insert)
 	}
-	result := newResult(r.fields, nil)
-	if batch.Len > 0 {
-		result.queue = []*vec.Batch{batch}
-	}
-	result.end(nil)
-	return result
+	return knownResult(r.fields, batch)
 }
 
 func (x *execution) report() (*report, error) {
@@ -92,7 +87,7 @@ func (x *execution) show(statement *ast.Show) (*report, error) {
 		return list("function name", x.catalog.Functions.Names()...), nil
 	case "COLUMNS":
 		return x.describe(statement.Name)
-	case "TABLES", "VIEWS":
+	case "TABLES", "VIEWS", "MATERIALIZED VIEWS":
 		return x.showObjects(statement)
 	}
 	object, err := x.catalog.Find(statement.Name, x.database)
@@ -117,7 +112,7 @@ func (x *execution) showObjects(statement *ast.Show) (_ *report, err error) {
 		return list("table name", names...), nil
 	}
 	return list("view name", slices.DeleteFunc(names, func(name string) bool {
-		return x.catalog.Visible(catalog.Name{Database: database, Object: name}).Kind() != "view"
+		return !strings.HasSuffix(strings.ToUpper(x.catalog.Visible(catalog.Name{Database: database, Object: name}).Kind())+"S", statement.What)
 	})...), nil
 }
 

@@ -1,122 +1,67 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"sync"
 	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
-	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/result"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
-// resultCapacity is how many changes wait for a reader before the query does.
-const resultCapacity = 16 * vec.BatchSize
-
-// ErrEndOfResult follows the last change of a query that has completed or drained.
-// It is not io.EOF, which a failure to read a file could wrap.
-var ErrEndOfResult = errors.New("end of result")
-
-var errResultClosed = diag.Errorf(diag.ErrClosed, "the result is closed")
-
-// Result is the queue of changes between a query and its reader.
+// Result is the changes of a query, for its reader.
 type Result struct {
-	Fields []changelog.Field
-	// Key holds the positions of the columns that identify a row. It is nil if none do.
-	Key []int
+	*result.Queue
 	// Zone is the query's 'table.local-time-zone'.
 	Zone *time.Location
 	job  *Job // nil if the rows were known from the start
-
-	mu      sync.Mutex
-	changed sync.Cond
-	queue   []*vec.Batch
-	rows    int
-	lifted  int   // how many callers need the queue to take everything
-	err     error // what Next returns once the queue is empty
 }
 
-func newResult(fields []changelog.Field, job *Job) *Result {
-	r := &Result{Fields: fields, job: job}
-	r.changed.L = &r.mu
-	return r
-}
-
-// change alters the result, and lets those who wait look again.
-func (r *Result) change(alter func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	alter()
-	r.changed.Broadcast()
-}
-
-func (r *Result) liftLimit() (restore func()) {
-	r.change(func() { r.lifted++ })
-	return func() { r.change(func() { r.lifted-- }) }
-}
-
-// end follows the last change with the job's error, or with [ErrEndOfResult].
-func (r *Result) end(err error) { r.change(func() { r.err = cmp.Or(r.err, err, ErrEndOfResult) }) }
-
-// Next waits for the next changes. After the last it returns [ErrEndOfResult], or what stopped the query.
-func (r *Result) Next() (*vec.Batch, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for len(r.queue) == 0 {
-		if r.err != nil {
-			return nil, r.err
-		}
-		r.changed.Wait()
+func knownResult(fields []changelog.Field, rows *vec.Batch) *Result {
+	r := &Result{Queue: result.NewQueue(fields, nil, result.Block)}
+	if rows.Len > 0 {
+		_ = r.Put(context.Background(), rows) // an empty queue has room
 	}
-	batch := r.queue[0]
-	r.queue[0], r.queue, r.rows = nil, r.queue[1:], r.rows-batch.Len
-	r.changed.Broadcast()
-	return batch, nil
-}
-
-// Ready reports whether [Result.Next] would return at once.
-func (r *Result) Ready() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.queue) > 0 || r.err != nil
+	r.End(nil)
+	return r
 }
 
 // Close stops the query, drops what was not read, and returns when the job has ended.
 func (r *Result) Close() {
-	r.change(func() { r.queue, r.rows, r.err = nil, 0, errResultClosed })
-	if r.job != nil {
-		r.job.flow.Cancel(errResultClosed)
+	if r.Queue.Close(); r.job != nil {
+		r.job.Cancel(result.ErrClosed)
 		<-r.job.done
 	}
 }
 
 // collector is the operator that fills a result.
 type collector struct {
+	ctx    context.Context
 	result *Result
-	stop   func() bool
+	// byEpoch makes one batch of each epoch, so that the reader can tell where the true answers lie.
+	byEpoch bool
+	held    []*vec.Batch
 }
 
-func (r *Result) newCollector(c *dataflow.Context) (dataflow.Operator, error) {
-	return &collector{r, context.AfterFunc(c.Lifetime(), func() { r.liftLimit() })}, nil
+func (r *Result) collector(byEpoch bool) func(*dataflow.Context) (dataflow.Operator, error) {
+	return func(c *dataflow.Context) (dataflow.Operator, error) {
+		return &collector{ctx: c.Lifetime(), result: r, byEpoch: byEpoch}, nil
+	}
 }
 
 func (c *collector) Process(_ int, batch *vec.Batch) error {
-	r := c.result
-	r.change(func() {
-		for r.rows >= resultCapacity && r.lifted == 0 {
-			r.changed.Wait()
-		}
-		if r.err == nil {
-			r.queue, r.rows = append(r.queue, batch), r.rows+batch.Len
-		}
-	})
-	return nil
+	if c.byEpoch {
+		c.held = append(c.held, batch)
+		return nil
+	}
+	return c.result.Put(c.ctx, batch)
 }
 
-func (c *collector) Close() error {
-	c.stop()
-	return nil
+func (c *collector) EndEpoch() error {
+	held := c.held
+	if c.held = nil; held == nil {
+		return nil
+	}
+	return c.result.Put(c.ctx, vec.Concat(held))
 }

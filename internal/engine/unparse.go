@@ -25,6 +25,12 @@ func createStatement(object catalog.Object) string {
 	for _, column := range table.Columns {
 		parts = append(parts, columnDefinition(column))
 	}
+	if view := table.Materialized; view != nil {
+		if parts = []string{quoteNames(table.ColumnNames())}; len(table.PrimaryKey) > 0 {
+			parts = append(parts, "PRIMARY KEY ("+quoteNames(table.PrimaryKey)+") NOT ENFORCED")
+		}
+		return createHead(table.Header, "MATERIALIZED VIEW", parts) + "AS " + view.Text + "\n"
+	}
 	if w := table.Watermark; w != nil {
 		parts = append(parts, "WATERMARK FOR "+quoteName(w.Column.Text)+" AS "+w.Text)
 	}

@@ -1,7 +1,6 @@
 package fed
 
 import (
-	"context"
 	"slices"
 
 	"github.com/freshet-sql/freshet/changelog"
@@ -17,24 +16,31 @@ type reader struct {
 	feed    *dataflow.Feed
 }
 
-// Source returns a source of some columns: the rows that the table keeps, then every later write.
-func (t *Table) Source(columns []int) dataflow.Source {
-	return &reader{table: t, columns: columns, bounded: t.Ended()}
+// Source returns a source of some columns: the rows that the table keeps, then unless it is bounded, every later write.
+func (t *Table) Source(columns []int, bounded bool) dataflow.Source {
+	return &reader{table: t, columns: columns, bounded: bounded}
 }
 
 func (r *reader) Bounded() bool { return r.bounded }
 
 func (r *reader) Attach(feed *dataflow.Feed) {
 	t := r.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	r.feed, t.readers = feed, append(slices.Clip(t.readers), r)
-	if t.store != nil {
+	r.feed = feed
+	t.readers.Store(new(append(slices.Clip(*t.readers.Load()), r)))
+	if t.store != nil && !feed.Resumed() {
 		r.pushKept()
 	}
 	if t.watermark != dataflow.BeforeAll {
 		feed.PushWatermark(t.watermark)
 	}
+	if r.bounded || t.ended {
+		feed.Complete()
+	}
+}
+
+func (r *reader) Detach() {
+	t := r.table
+	t.readers.Store(new(slices.DeleteFunc(slices.Clone(*t.readers.Load()), func(other *reader) bool { return other == r })))
 }
 
 // pushKept gives the kept rows as one commit, so that no state that the table never had is seen on the way.
@@ -47,11 +53,10 @@ func (r *reader) pushKept() {
 		return
 	}
 	if r.table.Mode != changelog.Append {
-		// Updated rows are in no time order. A silent partition holds the watermark back until they are all in.
-		const own, silent = 0, 1
-		r.feed.Partition(silent)
-		r.feed.Partition(own)
-		defer r.feed.EndPartition(silent)
+		// Updated rows are in no time order.
+		r.feed.Partition(dataflow.Backlog)
+		r.feed.Partition(0)
+		defer r.feed.EndPartition(dataflow.Backlog)
 	}
 	r.feed.Push(vec.Concat(kept))
 }
@@ -61,19 +66,4 @@ func (r *reader) push(batch *vec.Batch) {
 		batch = batch.Project(r.columns)
 	}
 	r.feed.Push(batch)
-}
-
-func (r *reader) Run(ctx context.Context) error {
-	t := r.table
-	select {
-	case <-t.ended:
-	case <-ctx.Done():
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.readers = slices.DeleteFunc(slices.Clone(t.readers), func(other *reader) bool { return other == r })
-	if t.Ended() {
-		return nil
-	}
-	return ctx.Err()
 }

@@ -20,9 +20,12 @@ const modeOption = "changelog-mode"
 
 // store keeps a table's rows for the queries that start later.
 type store interface {
-	// apply returns the changes that a write makes, or an error if it makes none of them.
-	apply(*vec.Batch) (*vec.Batch, error)
+	// check refuses a write that cannot be applied whole.
+	check(*vec.Batch) error
+	// apply returns the changes that a write makes.
+	apply(*vec.Batch) *vec.Batch
 	batches() iter.Seq[*vec.Batch]
+	keeper
 }
 
 // newStore returns what the options ask for, or nil. It may widen the table's mode.
@@ -44,9 +47,9 @@ func newStore(t *Table, options *connectors.Options, clock timeattr.Clock) store
 		t.Mode = changelog.Retract
 		return &bag{name: t.Name, codec: state.NewCodec(layouts), rows: state.NewRetractableRows()}
 	case forGood:
-		return &log{clock: clock, retention: 1<<63 - 1}
+		return &log{clock: clock, retention: 1<<63 - 1, layouts: layouts}
 	case retains:
-		return &log{clock: clock, retention: options.Duration("retention", 0)}
+		return &log{clock: clock, retention: options.Duration("retention", 0), layouts: layouts}
 	}
 	return nil
 }
@@ -54,7 +57,9 @@ func newStore(t *Table, options *connectors.Options, clock timeattr.Clock) store
 // keyed keeps the row of each key, so it knows what an upsert or a delete takes back.
 type keyed struct{ table *state.Table }
 
-func (k keyed) apply(batch *vec.Batch) (*vec.Batch, error) { return k.table.Apply(batch), nil }
+func (keyed) check(*vec.Batch) error { return nil }
+
+func (k keyed) apply(batch *vec.Batch) *vec.Batch { return k.table.Apply(batch) }
 
 func (k keyed) batches() iter.Seq[*vec.Batch] { return k.table.Batches() }
 
@@ -65,26 +70,28 @@ type bag struct {
 	rows  *state.Rows
 }
 
-func (b *bag) apply(batch *vec.Batch) (*vec.Batch, error) {
-	rows := b.codec.Encode(batch.Columns, batch.Len)
-	for i, row := range rows {
-		if b.change(row, batch.Kind(i).Retracts()) {
-			continue
-		}
-		for undone := i - 1; undone >= 0; undone-- {
-			b.change(rows[undone], !batch.Kind(undone).Retracts())
-		}
-		return nil, diag.Errorf(diag.ErrBadValue, "change %d retracts a row that the table %s does not hold", i+1, diag.Quote(b.name))
+func (b *bag) check(batch *vec.Batch) error {
+	if len(batch.Kinds) == 0 {
+		return nil
 	}
-	return batch, nil
+	balance := map[string]int{}
+	for i, row := range b.codec.Encode(batch.Columns, batch.Len) {
+		if balance[row] += 1 - 2*int(vec.Bit(batch.Kind(i).Retracts())); balance[row] < 0 && !b.rows.Holds(0, row, -balance[row]) {
+			return diag.Errorf(diag.ErrBadValue, "change %d retracts a row that the table %s does not hold", i+1, diag.Quote(b.name))
+		}
+	}
+	return nil
 }
 
-func (b *bag) change(row string, retract bool) bool {
-	if retract {
-		return b.rows.Retract(0, row) != state.None
+func (b *bag) apply(batch *vec.Batch) *vec.Batch {
+	for i, row := range b.codec.Encode(batch.Columns, batch.Len) {
+		if batch.Kind(i).Retracts() {
+			b.rows.Retract(0, row)
+		} else {
+			b.rows.Add(0, row)
+		}
 	}
-	b.rows.Add(0, row)
-	return true
+	return batch
 }
 
 func (b *bag) batches() iter.Seq[*vec.Batch] {
@@ -100,6 +107,9 @@ type log struct {
 	clock     timeattr.Clock
 	retention time.Duration
 	writes    []write
+	layouts   []vec.Layout
+	// Each write has a serial. Those from stored up to unsaved have entries.
+	first, stored, unsaved int64
 }
 
 type write struct {
@@ -107,14 +117,17 @@ type write struct {
 	batch *vec.Batch
 }
 
-func (l *log) apply(batch *vec.Batch) (*vec.Batch, error) {
+func (*log) check(*vec.Batch) error { return nil }
+
+func (l *log) apply(batch *vec.Batch) *vec.Batch {
 	l.writes = append(l.trimmed(), write{l.clock.Now(), batch})
-	return batch, nil
+	return batch
 }
 
 func (l *log) trimmed() []write {
 	for now := l.clock.Now(); len(l.writes) > 0 && now.Sub(l.writes[0].at) >= l.retention; {
 		l.writes[0], l.writes = write{}, l.writes[1:]
+		l.first++
 	}
 	return l.writes
 }

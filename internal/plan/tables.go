@@ -99,6 +99,10 @@ type Target struct {
 	// Mode is the encoding that the target takes. An upsert target with no key ignores what it is
 	// given, unless it is a result: then the planner sets the key to the query's.
 	Mode changelog.Mode
+	// Kept marks a materialized view. The planner sets its mode, and its key if it has none.
+	Kept bool
+	// Unique is set by the planner if it can tell that no two rows of a kept target have its key at once.
+	Unique bool
 }
 
 // Sink writes its input to a target.

@@ -31,6 +31,7 @@ type Settings struct {
 	DuplicateEvents bool
 	// DropNulls drops a row that has a NULL for a NOT NULL column, instead of failing.
 	DropNulls bool
+	Recovery
 	// QueryBudget and EngineBudget limit the memory of one job and of the whole engine, in bytes. Zero is no limit.
 	QueryBudget, EngineBudget int64
 }
@@ -50,13 +51,14 @@ const (
 func defaults() Settings {
 	return Settings{
 		Parallelism: 1, BatchSize: vec.BatchSize, Zone: time.Local,
+		Recovery:      defaultRecovery(),
 		MiniBatchRows: 50_000, MiniBatchLatency: 100 * time.Millisecond,
 	}
 }
 
 // setters returns, for each setting that has a meaning here, a function that reads its value into s.
 func (s *Settings) setters() map[string]func(string) error {
-	return map[string]func(string) error{
+	setters := map[string]func(string) error{
 		"parallelism.default":                     count(&s.Parallelism, maxParallelism),
 		"table.exec.resource.default-parallelism": count(&s.Parallelism, maxParallelism),
 		"freshet.batch-size":                      count(&s.BatchSize, maxBatchSize),
@@ -75,6 +77,8 @@ func (s *Settings) setters() map[string]func(string) error {
 		QueryBudget:                               parsed(&s.QueryBudget, units.Size),
 		EngineBudget:                              parsed(&s.EngineBudget, units.Size),
 	}
+	maps.Copy(setters, s.Recovery.setters())
+	return setters
 }
 
 // Values are settings as they were written, by key.

@@ -54,18 +54,27 @@ func (v *Vector) hash(hashes []uint64) {
 }
 
 func (v *Vector) hashWithNulls(hashes []uint64) {
-	for i, null := range v.Nulls {
-		switch {
-		case null:
-			hashes[i] = Mix(hashes[i], nullHash)
-		case v.Layout == Int:
-			hashes[i] = Mix(hashes[i], uint64(v.Ints[i]))
-		case v.Layout == Float:
-			hashes[i] = Mix(hashes[i], math.Float64bits(v.Floats[i]))
-		case v.Layout == Wide:
-			hashes[i] = Mix(Mix(hashes[i], v.Wides[i].Lo), uint64(v.Wides[i].Hi))
-		default:
-			hashes[i] = Mix(hashes[i], HashText(v.Strings[i]))
-		}
+	for i := range v.Nulls {
+		hashes[i] = v.Get(i).mixInto(hashes[i])
 	}
+}
+
+// HashValues returns what [HashRows] does for a row with these values.
+func HashValues(values []Value) (hash uint64) {
+	for _, v := range values {
+		hash = v.mixInto(hash)
+	}
+	return hash
+}
+
+func (v Value) mixInto(hash uint64) uint64 {
+	switch v.high {
+	case nullValue:
+		return Mix(hash, nullHash)
+	case intValue, floatValue:
+		return Mix(hash, v.low)
+	case stringValue:
+		return Mix(hash, HashText(v.text))
+	}
+	return Mix(Mix(hash, v.low), uint64(v.Wide().Hi))
 }

@@ -15,9 +15,6 @@ import (
 type values struct {
 	node *plan.Values
 	env  *expr.Env
-	err  error
-	// deferred is the feed, if the rows are still to be given.
-	deferred *dataflow.Feed
 }
 
 // NewValues returns a source that gives the rows of a VALUES clause as one commit.
@@ -28,38 +25,42 @@ func NewValues(node *plan.Values, env *expr.Env) dataflow.Source {
 func (*values) Bounded() bool { return true }
 
 // Attach gives the rows before the job starts, so that even its first epoch has them.
-// Those that call the host's code wait for Run, since the engine is locked until then.
+// Those that call the host's code come later, since the engine is locked until then.
 func (v *values) Attach(feed *dataflow.Feed) {
-	if slices.ContainsFunc(plan.Exprs(v.node), expr.IsForeign) {
-		v.deferred = feed
-		return
+	switch {
+	case feed.Resumed():
+		feed.Complete()
+	case slices.ContainsFunc(plan.Exprs(v.node), expr.IsForeign):
+		feed.Compute(func(ctx context.Context) (*vec.Batch, error) {
+			running := *v.env
+			running.Lifetime, v.env = ctx, &running
+			return v.rows()
+		})
+	default:
+		var batch *vec.Batch
+		err := diag.Contain(func() (err error) {
+			batch, err = v.rows()
+			return err
+		})
+		feed.Give(batch, err)
 	}
-	v.err = diag.Contain(func() error { return v.push(feed) })
 }
 
-func (v *values) Run(ctx context.Context) error {
-	if v.deferred == nil {
-		return v.err
-	}
-	running := *v.env
-	running.Lifetime, v.env = ctx, &running
-	return v.push(v.deferred)
-}
+func (*values) Detach() {}
 
-func (v *values) push(feed *dataflow.Feed) error {
+func (v *values) rows() (*vec.Batch, error) {
 	batch := vec.NewBatch(plan.Types(v.node.Output), len(v.node.Rows))
 	for _, row := range v.node.Rows {
 		for i, e := range row {
 			value, err := v.evaluate(e)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			batch.Columns[i].Append(value)
 		}
 		batch.EndRow(changelog.Insert)
 	}
-	feed.Push(batch)
-	return nil
+	return batch, nil
 }
 
 func (v *values) evaluate(e expr.Expr) (vec.Value, error) {

@@ -186,8 +186,8 @@ func (a *assigner) schedule() {
 	if len(a.partitions) == 0 && now < a.lastRow+timing.IdleAfter {
 		a.host.WakeAt(a.lastRow + timing.IdleAfter)
 	}
-	for _, p := range a.partitions {
-		if !p.idle {
+	for number, p := range a.partitions {
+		if !p.idle && number != dataflow.Backlog {
 			a.host.WakeAt(p.lastRow + timing.IdleAfter)
 		}
 	}
@@ -208,8 +208,8 @@ func (a *assigner) Wake(now int64) error {
 		return nil
 	}
 	furthest := dataflow.BeforeAll
-	for _, p := range a.partitions {
-		p.idle, furthest = now-p.lastRow >= timing.IdleAfter, max(furthest, p.watermark)
+	for number, p := range a.partitions {
+		p.idle, furthest = now-p.lastRow >= timing.IdleAfter && number != dataflow.Backlog, max(furthest, p.watermark)
 	}
 	if least := a.least(nil); least < dataflow.AfterAll {
 		a.issue(least)

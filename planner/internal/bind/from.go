@@ -73,6 +73,9 @@ func (b binder) namedTable(name *ast.TableName) (Relation, error) {
 		return b.expandView(view, name.Pos)
 	}
 	table := object.(*catalog.Table)
+	if table.Materialized != nil && b.Unfolds != nil && b.Unfolds(table) {
+		return b.expandView(table.Materialized, name.Pos)
+	}
 	source, err := b.Tables.Source(table, options)
 	if err != nil {
 		return Relation{}, name.Wrap(err)

@@ -20,6 +20,8 @@ type Properties struct {
 	Apart bool
 	// Roles holds the columns that have a meaning in time.
 	Roles Roles
+
+	settled bool
 }
 
 // Updating reports whether rows can be taken back.
@@ -29,7 +31,9 @@ func (p *Properties) Updating() bool { return p.Mode != changelog.Append }
 type Cache struct {
 	// Batch means that operators which can wait for the end of their input do so.
 	Batch bool
-	known map[plan.Node]*Properties
+	// Settled asks for the keys that hold between epochs, when no update is half done.
+	Settled bool
+	known   map[plan.Node]*Properties
 }
 
 // Of returns the properties of a node. They must not be changed.
@@ -41,7 +45,7 @@ func (c *Cache) Of(n plan.Node) *Properties {
 	for _, input := range n.Inputs() {
 		inputs = append(inputs, c.Of(input))
 	}
-	p := &Properties{Mode: mode(n, inputs, c.Batch), Paired: paired(n, inputs), Apart: apart(n, inputs), Roles: roles(n, inputs, c.Batch)}
+	p := &Properties{Mode: mode(n, inputs, c.Batch), Paired: paired(n, inputs), Apart: apart(n, inputs), Roles: roles(n, inputs, c.Batch), settled: c.Settled}
 	output := plan.Outputs(n)
 	for _, key := range keys(n, inputs) {
 		if key.SubsetOf(output) && len(p.Keys) < mostKeys && !p.UniqueOn(key) {

@@ -27,7 +27,7 @@ func (p *Properties) HasKey(columns expr.ColumnSet) bool {
 // retraction. So an updating stream keeps only the keys that hold all those columns.
 func (p *Properties) partitioned(by []*expr.Column) *Properties {
 	kept := *p
-	if p.Updating() {
+	if p.Updating() && !p.settled {
 		kept.Keys = slices.DeleteFunc(slices.Clone(p.Keys), func(key expr.ColumnSet) bool { return !expr.SetOf(by...).SubsetOf(key) })
 	}
 	return &kept

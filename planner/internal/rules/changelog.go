@@ -8,6 +8,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/planner/internal/infer"
 )
 
 // rememberVolatile computes the volatile calls of a node over an updating input once for each row,
@@ -50,6 +51,9 @@ func fitSink(c *Context, sink *plan.Sink) plan.Node {
 		target.Key = append([]int{}, expr.Positions(sink.Values, input.Keys[0].Sorted())...)
 		slices.Sort(target.Key)
 	}
+	if target.Kept {
+		c.keyView(sink)
+	}
 	switch {
 	case !input.Updating() || target.Mode.Has(changelog.UpdateBefore):
 	case target.Mode == changelog.Append:
@@ -62,6 +66,24 @@ func fitSink(c *Context, sink *plan.Sink) plan.Node {
 		c.fitUpserts(&fitted)
 	}
 	return c.final(&fitted)
+}
+
+// keyView lets a materialized view take upserts if it has a key. It shows only the ends of epochs,
+// so a key will do that may be shared for a while in between.
+func (c *Context) keyView(sink *plan.Sink) {
+	target, settled := sink.Target, (&infer.Cache{Settled: true}).Of(sink.Input)
+	if target.Key == nil && len(settled.Keys) > 0 {
+		shortest := slices.MinFunc(settled.Keys, func(a, b expr.ColumnSet) int { return len(a) - len(b) })
+		target.Key = append([]int{}, expr.Positions(sink.Values, shortest.Sorted())...)
+		slices.Sort(target.Key)
+	}
+	key := expr.ColumnSet{}
+	for _, position := range target.Key {
+		key.Add(sink.Values[position])
+	}
+	if target.Mode, target.Unique = changelog.Upsert, settled.UniqueOn(key); target.Key == nil {
+		target.Mode = changelog.Retract
+	}
 }
 
 func describeTarget(target *plan.Target) string {

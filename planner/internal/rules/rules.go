@@ -2,6 +2,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/planner/internal/infer"
@@ -73,6 +75,16 @@ func phases() [][]rule {
 	}
 }
 
+// Names lists every rule. A checkpoint records them, and its query is planned again with those alone. So a rule keeps
+// its name and its effect on stateful operators for good, and one that is new must be one that a plan can do without.
+func Names() (names []string) {
+	for _, r := range slices.Concat(phases()...) {
+		names = append(names, r.name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // on adapts a rule for one type of node.
 func on[N plan.Node](apply func(*Context, N) plan.Node) func(*Context, plan.Node) plan.Node {
 	return func(c *Context, n plan.Node) plan.Node {
@@ -123,6 +135,9 @@ func (c *Context) applyFirst(n plan.Node, phase []rule) plan.Node {
 	for _, r := range phase {
 		if c.err != nil {
 			break
+		}
+		if c.Env.Rules != nil && !slices.Contains(c.Env.Rules, r.name) {
+			continue
 		}
 		if better := r.apply(c, n); better != nil {
 			if c.Fired != nil {

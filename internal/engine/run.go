@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/freshet-sql/freshet/internal/dataflow"
+	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/operators"
+)
+
+// run is one attempt at a job: its operators, and their ties to the world.
+type run struct {
+	job     *Job
+	flow    *dataflow.Job
+	shapes  []*saved.Shape
+	taps    []*tap
+	sinks   []*saved.Shape
+	settled chan struct{} // closed once the engine has acted on its end
+
+	// inputVersions holds where each fed table and view that the job reads must be, if it resumes.
+	inputVersions map[string]int64
+	rules         []string
+
+	started bool // written with both the engine and the timeline locked
+	since   time.Time
+
+	void     bool                      // its state is no longer wanted; the lock on writing checkpoints guards it
+	unstaged map[string][]*saved.Delta // saved for checkpoints that went without it
+}
+
+// prepare gives the job a new run, which has not started.
+func (j *Job) prepare() error {
+	x := j.execution
+	r := &run{job: j, settled: make(chan struct{})}
+	config := dataflow.Config{BatchSize: x.options.BatchSize, Clock: x.config.Clock, OnDrop: x.dropHandler(j.Name), Timeline: &x.timeline}
+	if x.env.MiniBatch {
+		config.MiniBatch = &dataflow.MiniBatch{Rows: x.options.MiniBatchRows, Latency: x.options.MiniBatchLatency}
+	}
+	if j.checkpointed {
+		config.Checkpointed, config.OnSinkFinished = true, x.checkpoints.want
+	}
+	stages := operators.Stages(j.graph, r, x.options.Parallelism, x.env.Expr)
+	r.gatherShapes(stages)
+	var err error
+	if r.flow, err = dataflow.New(j.ctx, stages, config); err == nil {
+		j.run.Store(r)
+	}
+	return err
+}
+
+// gatherShapes gives each sink its shape. Those are the stages that no other reads.
+func (r *run) gatherShapes(stages []*dataflow.Stage) {
+	read, sinks := map[*dataflow.Stage]bool{}, r.sinks
+	for _, stage := range stages {
+		for _, edge := range stage.Inputs {
+			read[edge.From] = true
+		}
+	}
+	for _, stage := range stages {
+		if !read[stage] {
+			stage.Shape, sinks = sinks[0], sinks[1:]
+		}
+		if stage.Shape != nil {
+			r.shapes = append(r.shapes, stage.Shape)
+		}
+	}
+}
+
+// mayRun reports whether nothing keeps a job from starting but, perhaps, others that start with it.
+func (e *Engine) mayRun(job *Job, along ...*Job) bool {
+	waits := func(v *View) bool {
+		return v.job != nil && !v.ended && !v.job.run.Load().started && !slices.Contains(along, v.job)
+	}
+	return (e.checkpoints == nil || e.checkpoints.store != nil) && job.rollback == nil && !slices.ContainsFunc(job.follows, waits)
+}
+
+// waiting returns the jobs that have not started and now can.
+func (e *Engine) waiting() (jobs []*Job) {
+	for _, job := range e.jobs {
+		if r := job.run.Load(); !r.started && !r.flow.Stopped() && e.mayRun(job, jobs...) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+func (e *Engine) startWaiting() {
+	jobs := e.waiting()
+	if len(jobs) == 0 {
+		return
+	}
+	if err := e.startJobs(e.ctx, jobs...); err != nil {
+		for _, job := range jobs {
+			job.cancel(err)
+		}
+	}
+	e.launchReaders()
+}
+
+// startJobs restores some jobs and starts them at one moment. After an error none has started.
+func (e *Engine) startJobs(ctx context.Context, jobs ...*Job) error {
+	if err := e.resume(ctx, jobs); err != nil {
+		return err
+	}
+	e.timeline.Lock()
+	defer e.timeline.Unlock()
+	for _, job := range jobs {
+		for _, table := range job.reads {
+			if version, ok := job.run.Load().inputVersions[table.Name]; ok && version != table.Version() {
+				return diag.Errorf(diag.ErrIncompatible, "the table %s was written while %s was being restored", diag.Quote(table.Name), job.Name)
+			}
+		}
+	}
+	for _, job := range jobs {
+		r := job.run.Load()
+		if job.view != nil {
+			job.view.KeepBy(r.flow)
+		}
+		r.started, r.since = true, time.Now()
+		if r.flow.Start(); job.view != nil || slices.ContainsFunc(job.graph, awaitsFirstEpoch) {
+			r.flow.EndEpoch()
+		}
+		e.unread = append(e.unread, r.taps...)
+	}
+	return nil
+}
+
+// awaitsFirstEpoch reports whether a step needs a barrier to tell it that it has the rows which its tables held at the start.
+func awaitsFirstEpoch(step *plan.Step) bool {
+	join, ok := step.Node.(*plan.Join)
+	return ok && join.Temporal != nil && join.Temporal.Loading == plan.UntilFirstEpoch
+}
+
+// atCheckpoint reports whether a checkpoint cut now could be resumed from. The timeline must be locked.
+func (r *run) atCheckpoint() bool {
+	batch := r.job.execution.options.Batch
+	return r.started && !r.flow.Stopped() && !slices.ContainsFunc(r.taps, func(t *tap) bool {
+		return !t.finished && (batch || t.Whole || t.reader != nil && t.reader.betweenPositions())
+	})
+}
+
+// wait returns what ended the run, once the readers that served only it are gone too.
+func (r *run) wait() error {
+	err := r.flow.Wait()
+	for _, t := range r.taps {
+		if reader := t.lastReader(); reader != nil {
+			<-reader.done
+		}
+	}
+	return err
+}
