@@ -100,6 +100,12 @@ func (h *Harness) AdvanceClock(d time.Duration) {
 	h.flush("AdvanceClock")
 }
 
+// EndOfInput says that a table will get no more rows, which closes its open windows.
+func (h *Harness) EndOfInput(table string) {
+	h.t.Helper()
+	h.write("EndOfInput", table, func(_ context.Context, w *freshet.Writer[Row]) error { return w.EndOfInput() })
+}
+
 func (h *Harness) write(name, table string, use func(context.Context, *freshet.Writer[Row]) error) {
 	h.t.Helper()
 	w, err := freshet.NewWriter[Row](h.engine, table)

@@ -70,7 +70,7 @@ func TestTableIsTheSameInEachEncoding(t *testing.T) {
 	upserts.ExpectChanges()
 }
 
-func TestClockClosesWindows(t *testing.T) {
+func TestClockAndEndOfInputCloseWindows(t *testing.T) {
 	h := freshettest.New(t, `CREATE TABLE pings (host STRING, seen AS PROCTIME())`)
 	q := h.Query("?", freshet.From("pings").Tumble("seen", time.Minute).GroupBy("window_start, window_end").Select("window_end, COUNT(*)"))
 	h.Insert("pings", row{"a"})
@@ -82,6 +82,10 @@ func TestClockClosesWindows(t *testing.T) {
 	require.NoError(t, pings.Insert(t.Context(), "b"))
 	h.AdvanceClock(time.Second)
 	q.ExpectChanges("+I(2025-01-01 00:01:00, 2)")
+
+	h.Insert("pings", row{"c"})
+	h.EndOfInput("pings")
+	q.ExpectChanges("+I(2025-01-01 00:02:00, 1)")
 }
 
 func TestMoreChangesThanAResultQueues(t *testing.T) {
