@@ -1,6 +1,7 @@
 package filesystem
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,16 +108,24 @@ func (w *twoPhaseWriter) parseName(name string) (shown, state string, own bool) 
 }
 
 func (w *twoPhaseWriter) Write(batch connectors.Batch) error {
-	if w.orphaned && batch.Len() > 0 {
-		return diag.Errorf(diag.ErrIncompatible, "cannot resume the INSERT OVERWRITE of %s, because what it had written is not there: start the query afresh", w.path)
+	if err := w.checkResumable(); err != nil {
+		return err
 	}
 	return w.writer.Write(batch)
+}
+
+// checkResumable is not part of opening, since a job that has finished is opened just to publish.
+func (w *twoPhaseWriter) checkResumable() error {
+	if !w.orphaned {
+		return nil
+	}
+	return diag.Errorf(diag.ErrIncompatible, "cannot resume the INSERT OVERWRITE of %s, because what it had written is not there: start the query afresh", w.path)
 }
 
 func (w *twoPhaseWriter) Prepare(_ int64, last bool) ([]byte, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err := w.finishAll(); err != nil || w.orphaned {
+	if err := cmp.Or(w.checkResumable(), w.finishAll()); err != nil {
 		return nil, err
 	}
 	t := &transaction{owner: w.owner}

@@ -153,7 +153,8 @@ func TestOverwriteSpansRestarts(t *testing.T) {
 
 	require.NoError(t, appendTo("out/name=a/old", "7\n"))
 	j = start(t, table, resumed("job", second, last))
-	assert.Nil(t, j.prepare("", true).Data)
+	_, err = j.Prepare(2, true)
+	require.ErrorIs(t, err, diag.ErrIncompatible)
 	assert.Equal(t, append([]string{`7|"a"`}, want...), shown(t, table), "a finished job removes nothing more")
 	require.ErrorIs(t, j.write("8,a\n"), diag.ErrIncompatible)
 
