@@ -36,7 +36,7 @@ func parse(text string, args []any, query bool) ([]engine.Request, error) {
 	requests := make([]engine.Request, len(script.Statements))
 	for i, statement := range script.Statements {
 		requests[i] = shared
-		requests[i].Statement = statement
+		requests[i].Statement, requests[i].Shown = statement, script.Shown[i]
 	}
 	return requests, nil
 }

@@ -183,7 +183,8 @@ func TestJobOutlivesItsContextUntilStopped(t *testing.T) {
 
 	require.NoError(t, job.Stop(t.Context()))
 	assert.Equal(t, []string{"+I [a 1]", "+U [a 2]", "commit", "close"}, sink.events)
-	assert.Equal(t, freshet.OperatorStatus{Name: "Aggregate", RowsIn: 2, RowsOut: 2, StateSize: 1}, job.Status().Operators[1])
+	aggregate := operatorNamed(t, job.Status(), "Aggregate")
+	assert.Equal(t, []int64{2, 2, 1}, []int64{aggregate.RowsIn, aggregate.RowsOut, aggregate.StateSize})
 	require.NoError(t, engine.Exec(t.Context(), `DROP TABLE t`))
 }
 

@@ -29,7 +29,7 @@ type Ends interface {
 
 // Stages returns the stages of a graph, each after its inputs.
 func Stages(graph plan.Graph, ends Ends, parallelism int, env *expr.Env) []*dataflow.Stage {
-	b := &builder{ends: ends, parallelism: parallelism, env: env, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]int{}}
+	b := &builder{ends: ends, parallelism: parallelism, env: env, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]bool{}}
 	b.shapes = shape.Of(graph, env.Zone.String())
 	for _, step := range graph {
 		b.outputs[step] = b.add(step)
@@ -44,7 +44,7 @@ type builder struct {
 
 	stages  []*dataflow.Stage
 	outputs map[*plan.Step]dataflow.Edge
-	named   map[string]int
+	named   map[string]bool
 	shapes  map[*plan.Step]*saved.Shape
 }
 
@@ -52,9 +52,9 @@ type builder struct {
 func (b *builder) add(step *plan.Step) dataflow.Edge {
 	switch n := step.Node.(type) {
 	case *plan.Scan:
-		return b.stage(&dataflow.Stage{Name: step.Title(), Parallelism: 1, Source: b.ends.Reader(n), Whole: n.Source.Whole})
+		return b.stage(&dataflow.Stage{Name: step.Title(), Parallelism: 1, Mode: step.Mode, Source: b.ends.Reader(n), Whole: n.Source.Whole})
 	case *plan.Values:
-		return b.stage(&dataflow.Stage{Name: step.Title(), Parallelism: 1, Source: calc.NewValues(n, b.env)})
+		return b.stage(&dataflow.Stage{Name: step.Title(), Parallelism: 1, Mode: step.Mode, Source: calc.NewValues(n, b.env)})
 	case *plan.Sink:
 		return b.sink(step, n)
 	case *plan.Calc:
@@ -66,7 +66,7 @@ func (b *builder) add(step *plan.Step) dataflow.Edge {
 			return b.input(step, 0, columns)
 		}
 	}
-	stage := &dataflow.Stage{Name: step.Title(), Parallelism: 1, Shape: b.shapes[step]}
+	stage := &dataflow.Stage{Name: step.Title(), Parallelism: 1, Mode: step.Mode, Shape: b.shapes[step]}
 	for i, input := range step.Node.Inputs() {
 		stage.Inputs = append(stage.Inputs, b.input(step, i, input.Columns()))
 	}
@@ -85,9 +85,10 @@ func (b *builder) add(step *plan.Step) dataflow.Edge {
 }
 
 func (b *builder) stage(stage *dataflow.Stage) dataflow.Edge {
-	if b.named[stage.Name]++; b.named[stage.Name] > 1 {
-		stage.Name = fmt.Sprintf("%s #%d", stage.Name, b.named[stage.Name])
+	for title, number := stage.Name, 2; b.named[stage.Name]; number++ {
+		stage.Name = fmt.Sprintf("%s #%d", title, number)
 	}
+	b.named[stage.Name] = true
 	b.stages = append(b.stages, stage)
 	return dataflow.Edge{From: stage}
 }
@@ -129,25 +130,23 @@ func (b *builder) sink(step *plan.Step, sink *plan.Sink) dataflow.Edge {
 	layout, key := sink.Layout()
 	then := func(name string, kept *saved.Shape, build func(op.Host) dataflow.Operator) {
 		hosted := b.hosted(step.Release, kept, func(host op.Host) (dataflow.Operator, error) { return build(host), nil })
-		edge = b.stage(&dataflow.Stage{Name: name, Parallelism: 1, Inputs: []dataflow.Edge{edge}, Shape: kept, New: hosted})
+		edge = b.stage(&dataflow.Stage{Name: name, Parallelism: 1, Mode: mode, Inputs: []dataflow.Edge{edge}, Shape: kept, New: hosted})
 		edge.Fields = sink.Target.Fields
 	}
 	switch sink.Conversion {
 	case plan.ToUpserts:
+		mode = changelog.Upsert
 		then("ToUpserts", nil, func(host op.Host) dataflow.Operator { return reencode.NewToUpserts(layout, key, host) })
-		mode = changelog.Upsert
 	case plan.Materialize:
-		then("Materialize", b.shapes[step], func(host op.Host) dataflow.Operator { return reencode.NewMaterialize(layout, key, host) })
 		mode = changelog.Upsert
+		then("Materialize", b.shapes[step], func(host op.Host) dataflow.Operator { return reencode.NewMaterialize(layout, key, host) })
 	}
 	// A target that takes upserts without a key cannot tell which rows they replace, so there is no net change to give it.
 	if keyless := key == nil && sink.Target.Mode == changelog.Upsert; step.Release == plan.EachEpoch && !keyless {
-		then("NetChange", nil, func(host op.Host) dataflow.Operator {
-			if mode != changelog.Append && sink.Target.Mode == changelog.Retract {
-				return reencode.NewNet(layout, key, changelog.Retract, host)
-			}
-			return reencode.NewNet(layout, key, mode, host)
-		})
+		if mode != changelog.Append && sink.Target.Mode == changelog.Retract {
+			mode = changelog.Retract
+		}
+		then("NetChange", nil, func(host op.Host) dataflow.Operator { return reencode.NewNet(layout, key, mode, host) })
 	}
-	return b.stage(&dataflow.Stage{Name: step.Title(), Parallelism: 1, Inputs: []dataflow.Edge{edge}, New: b.ends.Writer(sink)})
+	return b.stage(&dataflow.Stage{Name: step.Title(), Parallelism: 1, Mode: mode, Inputs: []dataflow.Edge{edge}, New: b.ends.Writer(sink)})
 }

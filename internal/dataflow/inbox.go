@@ -61,6 +61,8 @@ type lane struct {
 	queue  []message
 	head   int
 	weight int
+	// blocked is the sender's. A feed has none, as it never sends.
+	blocked *stopwatch
 
 	// The rest belongs to the receiving task.
 	paused    bool // its barrier has come, and those of other lanes have not
@@ -104,6 +106,10 @@ func (in *inbox) wake() {
 func (l *lane) send(m message) {
 	l.inbox.mu.Lock()
 	defer l.inbox.mu.Unlock()
+	if l.weight >= laneCapacity {
+		l.blocked.start()
+		defer l.blocked.stop()
+	}
 	for l.weight >= laneCapacity {
 		l.room.Wait()
 	}

@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -44,6 +45,7 @@ func New(ctx context.Context, stages []*Stage, config Config) (*Job, error) {
 	if j.saving.changed.L = &j.saving.mu; config.Checkpointed {
 		j.saving.atBarrier, j.saving.atEnd, j.saving.outcomes = map[*task]report{}, map[*task]report{}, map[*task]error{}
 	}
+	j.config.Budget = cmp.Or(config.Budget, &Budget{})
 	j.drainAt.Store(LastEpoch)
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	j.connect(stages)
@@ -74,7 +76,8 @@ func (j *Job) connect(stages []*Stage) {
 				}
 				out := &outlet{columns: edge.Columns, keys: edge.Keys}
 				for _, receiver := range receivers {
-					out.lanes = append(out.lanes, receiver.inbox.addLane(input))
+					l := receiver.inbox.addLane(input)
+					l.blocked, out.lanes = &sender.counts.blocked, append(out.lanes, l)
 				}
 				sender.outlets = append(sender.outlets, out)
 			}

@@ -67,8 +67,13 @@ type Finisher interface{ Finish() error }
 // Committer is told last of all that the job has completed or drained without a fault.
 type Committer interface{ Commit() error }
 
-// Sizer reports how many rows and keys an operator holds.
-type Sizer interface{ StateSize() int }
+// Sizer reports what an operator holds. It is asked after every message, so it must not walk the state.
+type Sizer interface {
+	// StateSize counts rows and keys.
+	StateSize() int
+	// StateBytes is the memory that they take.
+	StateBytes() int
+}
 
 // Source feeds a job from outside. Attach and Detach are called with the timeline locked.
 type Source interface {
@@ -85,6 +90,8 @@ type Stage struct {
 	Name        string
 	Parallelism int
 	Inputs      []Edge
+	// Mode is the kinds of change that it emits, or as a sink, takes.
+	Mode changelog.Mode
 	// Whole makes all of a bounded source one commit: no epoch ends, and no drain stops it, before its end.
 	Whole bool
 	// Paces marks a stage that gives its source's rows their watermark, and tells [Context.Pace].
@@ -121,6 +128,9 @@ type Config struct {
 	MiniBatch *MiniBatch
 	// OnDrop, if not nil, receives each row that is left out. It is called from many goroutines.
 	OnDrop func(Drop)
+	// Budget is shared with other jobs. MemoryLimit is the job's own, in bytes, or 0.
+	Budget      *Budget
+	MemoryLimit int64
 }
 
 // MiniBatch limits an epoch. With rows from an unbounded source, it also ends as soon as the one before has passed.

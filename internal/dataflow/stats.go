@@ -1,80 +1,165 @@
 package dataflow
 
 import (
+	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
-	"github.com/freshet-sql/freshet/internal/vec"
 )
-
-// Weigher reports how much memory an operator's state takes. It is asked often, so it must not walk the state.
-type Weigher interface{ StateBytes() int }
-
-// Reason says why a row was left out.
-type Reason uint8
-
-// The reasons to leave a row out.
-const (
-	Late       Reason = iota // the watermark had passed everything that it could count for
-	Unparsable               // the source could not read it in full
-	Unmatched                // it retracts a row that is not there
-	TooEarly                 // its event time is too far ahead of the clock
-	NullValue                // it has a NULL for a NOT NULL column
-	reasons
-)
-
-func (r Reason) String() string {
-	return [...]string{"late", "unparsable", "retracting an absent row", "too far in the future", "NULL in a NOT NULL column"}[r]
-}
-
-// Drop describes a row that was left out: Row of Batch, or if that is nil, Err.
-type Drop struct {
-	Stage  string
-	Reason Reason
-	// First marks an instance's first drop for this reason.
-	First  bool
-	Err    error
-	Fields []changelog.Field
-	Batch  *vec.Batch
-	Row    int
-}
 
 // Stats are the running figures of one stage, over all its instances.
 type Stats struct {
-	Name            string
-	RowsIn, RowsOut int64
-	// StateSize is how many rows and keys it held at the last barrier, or at the end.
-	StateSize int64
-	Dropped   [reasons]int64
+	Name        string
+	Inputs      []string
+	Mode        changelog.Mode
+	Parallelism int
+
+	RowsIn, RowsOut       int64
+	StateSize, StateBytes int64
+	Dropped               [reasons]int64
+	// Blocked is how long an instance has waited for room downstream, on average.
+	Blocked time.Duration
+	// Watermark is the least that an instance has emitted, or [BeforeAll]. Idle instances count only if all are.
+	Watermark int64
+	Idle      bool
+	// HeldBackBy names the input whose watermark the stage waits for while another's is ahead.
+	HeldBackBy string
+
+	complete bool
+	timed    bool // every table that it reads has a watermark, or is not waited for
 }
 
+// counts are a task's figures, for other goroutines to read.
 type counts struct {
-	rowsIn, rowsOut, stateSize atomic.Int64
-	dropped                    [reasons]atomic.Int64
+	rowsIn, rowsOut       atomic.Int64
+	stateSize, stateBytes atomic.Int64
+	dropped               [reasons]atomic.Int64
+	blocked               stopwatch
+	sinceBeforeAll        atomic.Int64 // the emitted watermark, counted so that zero is none
+	idle, complete        atomic.Bool
 }
 
-func (t *task) drop(d Drop) {
-	d.First = t.counts.dropped[d.Reason].Add(1) == 1
-	if handle := t.job.config.OnDrop; handle != nil {
-		d.Stage = t.stage.Name
-		handle(d)
+// measure brings a task's figures up to date, and fails if the job has outgrown its memory budget.
+// It runs after every message, so it writes only what has changed.
+func (t *task) measure() error {
+	c := &t.counts
+	update(&c.sinceBeforeAll, t.outWatermark-BeforeAll)
+	if c.idle.Load() != t.outIdle {
+		c.idle.Store(t.outIdle)
 	}
+	if sizer, ok := t.operator.(Sizer); ok {
+		update(&c.stateSize, int64(sizer.StateSize()))
+		if change := update(&c.stateBytes, int64(sizer.StateBytes())); change != 0 {
+			return t.job.config.Budget.charge(t.job, change)
+		}
+	}
+	return nil
+}
+
+func update(figure *atomic.Int64, value int64) (change int64) {
+	if change = value - figure.Load(); change != 0 {
+		figure.Store(value)
+	}
+	return change
+}
+
+// releaseMemory gives the budget back what the operator held.
+func (t *task) releaseMemory() {
+	if held := t.counts.stateBytes.Swap(0); held > 0 {
+		_ = t.job.config.Budget.charge(t.job, -held) // only growth can fail
+	}
+}
+
+// stopwatch adds up spans of real time, one of which may still be running.
+type stopwatch struct {
+	mu    sync.Mutex
+	total time.Duration
+	since time.Time
+}
+
+func (s *stopwatch) start() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.since = time.Now()
+}
+
+func (s *stopwatch) stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.total, s.since = s.total+time.Since(s.since), time.Time{}
+}
+
+func (s *stopwatch) read() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.since.IsZero() {
+		return s.total
+	}
+	return s.total + time.Since(s.since)
 }
 
 // Stats returns the figures of each stage, in the order that the job was given them.
 func (j *Job) Stats() []Stats {
 	var all []Stats
-	for i, t := range j.tasks {
-		if i == 0 || t.stage != j.tasks[i-1].stage {
-			all = append(all, Stats{Name: t.stage.Name})
+	positions := map[*Stage]int{}
+	for rest := j.tasks; len(rest) > 0; {
+		stage := rest[0].stage
+		stats := statsOf(stage, rest[:stage.Parallelism])
+		var inputs []Stats
+		for _, edge := range stage.Inputs {
+			inputs = append(inputs, all[positions[edge.From]])
+			stats.Inputs = append(stats.Inputs, edge.From.Name)
 		}
-		stats := &all[len(all)-1]
-		stats.RowsIn += t.counts.rowsIn.Load()
-		stats.RowsOut += t.counts.rowsOut.Load()
-		stats.StateSize += t.counts.stateSize.Load()
-		for reason := range stats.Dropped {
-			stats.Dropped[reason] += t.counts.dropped[reason].Load()
+		// A table without a watermark leaves its readers none to hold back.
+		awaited := slices.DeleteFunc(inputs, func(input Stats) bool { return input.Idle || input.complete })
+		stats.timed = stage.Paces || stage.Source == nil && !slices.ContainsFunc(awaited, func(input Stats) bool { return !input.timed })
+		if stats.timed {
+			stats.HeldBackBy = slowest(awaited)
 		}
+		positions[stage], all, rest = len(all), append(all, stats), rest[stage.Parallelism:]
 	}
 	return all
+}
+
+func statsOf(stage *Stage, instances []*task) Stats {
+	stats := Stats{Name: stage.Name, Mode: stage.Mode, Parallelism: len(instances), Idle: true, complete: true}
+	least, furthestIdle := AfterAll, BeforeAll
+	for _, t := range instances {
+		c := &t.counts
+		stats.RowsIn += c.rowsIn.Load()
+		stats.RowsOut += c.rowsOut.Load()
+		stats.StateSize += c.stateSize.Load()
+		stats.StateBytes += c.stateBytes.Load()
+		stats.Blocked += c.blocked.read()
+		for reason := range stats.Dropped {
+			stats.Dropped[reason] += c.dropped[reason].Load()
+		}
+		stats.complete = stats.complete && c.complete.Load()
+		if watermark := c.sinceBeforeAll.Load() + BeforeAll; c.idle.Load() {
+			furthestIdle = max(furthestIdle, watermark)
+		} else {
+			least, stats.Idle = min(least, watermark), false
+		}
+	}
+	stats.Blocked /= time.Duration(len(instances))
+	if stats.Watermark = least; stats.Idle {
+		stats.Watermark = furthestIdle
+	}
+	return stats
+}
+
+// slowest names the input with the least watermark, unless all are level.
+func slowest(inputs []Stats) string {
+	name, least, most := "", AfterAll, BeforeAll
+	for _, input := range inputs {
+		if most = max(most, input.Watermark); input.Watermark < least {
+			name, least = input.Name, input.Watermark
+		}
+	}
+	if least >= most {
+		return ""
+	}
+	return name
 }

@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -74,6 +75,7 @@ func (t *task) close() error {
 }
 
 func (t *task) closeOperator() error {
+	t.releaseMemory()
 	operator := t.operator
 	t.operator = nil // a finished job that someone still holds should not pin its state
 	if closer, ok := operator.(io.Closer); ok {
@@ -83,12 +85,15 @@ func (t *task) closeOperator() error {
 }
 
 func (t *task) receive() (message, *lane, error) {
+	if err := t.measure(); err != nil {
+		return message{}, nil, err
+	}
 	size := t.job.config.BatchSize
 	if idler, ok := t.operator.(Idler); ok {
 		if m, from, ok := t.inbox.take(false, size); ok {
 			return m, from, nil
 		}
-		if err := idler.Idle(); err != nil {
+		if err := cmp.Or(idler.Idle(), t.measure()); err != nil {
 			return message{}, nil, err
 		}
 	}
@@ -277,10 +282,7 @@ func (t *task) endEpoch() error {
 			return err
 		}
 	}
-	if sizer, ok := t.operator.(Sizer); ok {
-		t.counts.stateSize.Store(int64(sizer.StateSize()))
-	}
-	return nil
+	return t.measure()
 }
 
 func (t *task) end() error {
@@ -299,6 +301,7 @@ func (t *task) end() error {
 	if err := t.commit(); err != nil {
 		return err
 	}
+	t.counts.complete.Store(!t.drained)
 	t.broadcast(last)
 	t.job.epochs.passed(t, LastEpoch)
 	return nil

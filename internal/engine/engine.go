@@ -49,6 +49,7 @@ type Engine struct {
 	cancel     context.CancelCauseFunc
 	running    sync.WaitGroup
 	closing    atomic.Bool // set under mu
+	budget     dataflow.Budget
 
 	// timeline is locked after mu, if both are.
 	timeline  dataflow.Timeline

@@ -19,7 +19,9 @@ import (
 // Request is a statement with what it is to run with.
 type Request struct {
 	Statement ast.Statement
-	Params    []*expr.Literal
+	// Shown is its text as it may be shown to anyone.
+	Shown  string
+	Params []*expr.Literal
 	// Settings hold for this statement alone.
 	Settings settings.Values
 	// Name is that of its job, if it starts one. Only a job with a name is checkpointed.
@@ -81,7 +83,7 @@ func (e *Engine) Execute(ctx context.Context, request Request) (Outcome, error) 
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := e.checkUnchanged(options.Checkpoints); err != nil {
+	if err := cmp.Or(e.checkUnchanged(options.Checkpoints), checkBudgets(request.Settings)); err != nil {
 		return Outcome{}, err
 	}
 	x := &execution{Engine: e, Request: request, options: options}
@@ -184,6 +186,7 @@ func (e *Engine) adopt(values settings.Values) error {
 	}
 	if err == nil {
 		e.settings = values
+		e.budget.SetLimit(options.EngineBudget)
 	}
 	return err
 }

@@ -20,6 +20,7 @@ import (
 type Job struct {
 	Name string
 
+	number        int // in order of creation
 	execution     *execution
 	statement     ast.Statement
 	graph         plan.Graph
@@ -48,7 +49,8 @@ func (x *execution) start(ctx context.Context, statement ast.Statement, graph pl
 		Name: x.Name, execution: x, statement: statement, graph: graph, view: view, reads: x.ends.reads, writes: x.ends.writes,
 		follows: x.ends.follows, checkpointed: x.Name != "" && x.checkpoints != nil, done: make(chan struct{}),
 	}
-	if x.started++; job.Name == "" {
+	x.started++
+	if job.number = x.started; job.Name == "" {
 		job.Name = fmt.Sprintf("query %d", x.started)
 	}
 	if err := cmp.Or(x.checkSavepointIsUsed(), x.admit(job)); err != nil {
@@ -170,6 +172,7 @@ func (e *Engine) release(job *Job) {
 	}
 	if job.view != nil {
 		job.view.end(job.err, e.config.Logger)
+		job.view.memory.Resize(job.view.Bytes())
 	}
 	// Those that were waiting for it to come back now learn that it will not.
 	e.startWaiting()

@@ -149,7 +149,7 @@ func (e *Engine) loadView(ctx context.Context, store *checkpoint.Store, name che
 		table.Name = catalog.Name{Database: database, Object: object}
 	}
 	table.Materialized = &catalog.View{Header: table.Header, Fields: table.Readable().Fields()}
-	v := &View{View: view.NewFixed(name.Name, table.Materialized.Fields, key, &e.timeline)}
+	v := &View{View: view.NewFixed(name.Name, table.Materialized.Fields, key, &e.timeline), memory: e.budget.NewShare()}
 	if err := restoreFrom(ctx, store, name, shape.ID, v.Load); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/catalog"
+	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/view"
@@ -21,6 +22,8 @@ type View struct {
 	*view.View
 	job   *Job // nil if its rows come from a savepoint alone
 	ended bool // its job has; the engine's lock guards it
+	// memory counts the rows of a complete view, which outlast its job.
+	memory *dataflow.Share
 }
 
 var errDropped = diag.Errorf(diag.ErrClosed, "it was dropped")
@@ -56,7 +59,7 @@ func (x *execution) createMaterialized(ctx context.Context, statement *ast.Creat
 	for _, position := range target.Key {
 		table.PrimaryKey = append(table.PrimaryKey, target.Fields[position].Name)
 	}
-	v := &View{View: view.New(x.Name, target.Fields, target.Key, mode, &x.timeline)}
+	v := &View{View: view.New(x.Name, target.Fields, target.Key, mode, &x.timeline), memory: x.budget.NewShare()}
 	outcome, err := x.start(context.WithoutCancel(ctx), statement, graph, v)
 	if err == nil {
 		v.job, x.views[table] = outcome.Job, v
@@ -145,6 +148,7 @@ func (e *Engine) dropView(table *catalog.Table) {
 		e.jobs = slices.DeleteFunc(e.jobs, func(job *Job) bool { return job == v.job })
 	}
 	v.Stop(v.dropped(), false)
+	v.memory.Resize(0)
 }
 
 // View returns a materialized view.

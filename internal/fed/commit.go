@@ -1,6 +1,7 @@
 package fed
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -71,7 +72,7 @@ func (t *Table) check(batch *vec.Batch, origin Origin) error {
 	case t.refusal != nil || batch.Len == 0:
 		return t.refusal
 	case t.store != nil:
-		return t.store.check(batch)
+		return cmp.Or(t.store.check(batch), t.admit(batch))
 	case t.discards || len(*t.readers.Load()) > 0:
 		return nil
 	}
@@ -86,6 +87,7 @@ func (t *Table) apply(batch *vec.Batch) {
 		return
 	case t.store != nil:
 		batch = t.store.apply(batch)
+		t.account()
 	case len(readers) == 0:
 		t.discarded += int64(batch.Len)
 	}

@@ -58,6 +58,7 @@ func (t *Table) Restore(marks Marks, entries saved.Entries) error {
 	if t.store == nil {
 		return nil
 	}
+	defer t.account()
 	return t.store.restore(entries)
 }
 
@@ -102,7 +103,7 @@ func (l *log) restore(entries saved.Entries) error {
 			if err != nil {
 				return err
 			}
-			l.writes = append(l.writes, write{at, batch})
+			l.writes, l.batchBytes = append(l.writes, write{at, batch}), l.batchBytes+batch.Bytes()
 		}
 	}
 	l.stored, l.unsaved = l.first, l.first+int64(len(l.writes))

@@ -25,6 +25,7 @@ type store interface {
 	// apply returns the changes that a write makes.
 	apply(*vec.Batch) *vec.Batch
 	batches() iter.Seq[*vec.Batch]
+	bytes() int
 	keeper
 }
 
@@ -104,10 +105,11 @@ func (b *bag) batches() iter.Seq[*vec.Batch] {
 
 // log keeps the inserts of a span of processing time.
 type log struct {
-	clock     timeattr.Clock
-	retention time.Duration
-	writes    []write
-	layouts   []vec.Layout
+	clock      timeattr.Clock
+	retention  time.Duration
+	writes     []write
+	batchBytes int
+	layouts    []vec.Layout
 	// Each write has a serial. Those from stored up to unsaved have entries.
 	first, stored, unsaved int64
 }
@@ -121,11 +123,13 @@ func (*log) check(*vec.Batch) error { return nil }
 
 func (l *log) apply(batch *vec.Batch) *vec.Batch {
 	l.writes = append(l.trimmed(), write{l.clock.Now(), batch})
+	l.batchBytes += batch.Bytes()
 	return batch
 }
 
 func (l *log) trimmed() []write {
 	for now := l.clock.Now(); len(l.writes) > 0 && now.Sub(l.writes[0].at) >= l.retention; {
+		l.batchBytes -= l.writes[0].batch.Bytes()
 		l.writes[0], l.writes = write{}, l.writes[1:]
 		l.first++
 	}

@@ -22,6 +22,8 @@ type Table struct {
 	Mode changelog.Mode
 	// EventTime is the column that has a WATERMARK, or nil.
 	EventTime *changelog.Field
+	// Memory counts its rows towards the engine's budget.
+	Memory *dataflow.Share
 
 	timeline *dataflow.Timeline
 	discards bool
@@ -121,6 +123,7 @@ func (t *Table) Drop() {
 	t.timeline.Lock()
 	defer t.timeline.Unlock()
 	t.dropped, t.refusal = true, cmp.Or(t.refusal, diag.Errorf(diag.ErrClosed, "the table %s was dropped", diag.Quote(t.Name)))
+	t.Memory.Resize(0)
 }
 
 // Dropped reports whether [Table.Drop] has been called.

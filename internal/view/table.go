@@ -181,3 +181,11 @@ func (t *table) bytes() int {
 	}
 	return size
 }
+
+// Bytes returns the memory of the rows of a view whose job has ended.
+func (v *View) Bytes() int {
+	if t := v.status.Load().table; t != nil {
+		return t.bytes()
+	}
+	return 0
+}

@@ -39,7 +39,6 @@ type groups struct {
 type Operator interface {
 	dataflow.Operator
 	dataflow.Sizer
-	dataflow.Weigher
 	dataflow.Finisher
 }
 

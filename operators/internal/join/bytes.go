@@ -1,6 +1,6 @@
 package join
 
-// StateBytes implements [dataflow.Weigher].
+// StateBytes implements [dataflow.Sizer].
 func (j *Regular) StateBytes() int { return j.keys.Bytes() + j.sides[0].bytes() + j.sides[1].bytes() }
 
 func (s *side) bytes() int {

@@ -66,5 +66,5 @@ func (d *Deferred) Finish() error {
 // StateSize implements [dataflow.Sizer].
 func (d *Deferred) StateSize() int { return d.rows[0].Len() + d.rows[1].Len() }
 
-// StateBytes implements [dataflow.Weigher].
+// StateBytes implements [dataflow.Sizer].
 func (d *Deferred) StateBytes() int { return d.rows[0].Bytes() + d.rows[1].Bytes() }

@@ -227,7 +227,7 @@ func (o *operator) StateSize() int {
 	return size
 }
 
-// StateBytes implements [dataflow.Weigher].
+// StateBytes implements [dataflow.Sizer].
 func (o *operator) StateBytes() int {
 	size := o.keys.Bytes() + o.entryCounts.Bytes() + o.heldBytes
 	for _, store := range o.stores {

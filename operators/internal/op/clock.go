@@ -14,7 +14,6 @@ type Timed interface {
 	dataflow.Operator
 	dataflow.WatermarkHandler
 	dataflow.Sizer
-	dataflow.Weigher
 	// Due returns the least watermark at which it may have something to do, if there is one.
 	Due() (int64, bool)
 }

@@ -2,7 +2,7 @@ package pattern
 
 import "github.com/freshet-sql/freshet/internal/paged"
 
-// StateBytes implements [dataflow.Weigher].
+// StateBytes implements [dataflow.Sizer].
 func (o *Operator) StateBytes() int {
 	if o.pending == nil {
 		return o.matcher.bytes()

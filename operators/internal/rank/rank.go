@@ -14,7 +14,6 @@ import (
 type Operator interface {
 	dataflow.Operator
 	dataflow.Sizer
-	dataflow.Weigher
 	dataflow.Finisher
 }
 

@@ -15,7 +15,6 @@ type Inner interface {
 	dataflow.Operator
 	dataflow.Finisher
 	dataflow.Sizer
-	dataflow.Weigher
 }
 
 // closing runs an instance of another operator for each window end, on rows that already carry their
