@@ -19,8 +19,10 @@ const (
 	Keys     Section = 5
 	Clock    Section = 6
 	Progress Section = 7
-	// Own is the first of the sections, up to 31, that each kind of operator uses as it likes.
+	// Own is the first of the sections, up to 30, that each kind of operator uses as it likes.
 	Own Section = 8
+	// AddedRows start with a value for each of [Shape.Added].
+	AddedRows Section = 31
 
 	firstCall Section = 32
 )

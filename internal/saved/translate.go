@@ -64,6 +64,8 @@ func (t *Translation) Apply(run []Entry) ([]Entry, error) {
 			t.pick(t.calls, &value, func(r *Reader) { r.Part() })
 		case section == Rows, section == RightRows:
 			t.pick(t.rows[section-Rows], &value, skipValue)
+		case section == AddedRows:
+			t.pick(t.added, &value, skipValue)
 		case section == Extended:
 			for t.pick(t.rows[0], &value, skipValue); value.More(); {
 				value.Require(value.Int64() == 1)

@@ -15,7 +15,9 @@ import (
 // which would stop a source that feeds both inputs.
 type current struct {
 	*prober
+	dataflow.Keeper
 	rows *state.Column // by key
+	log  *state.Log
 
 	loading             plan.Loading
 	held                []heldBatch
@@ -32,10 +34,12 @@ type heldBatch struct {
 // NewCurrent returns the operator for a join with a [plan.Temporal] in processing time.
 func NewCurrent(node *plan.Join, host op.Host, updatingLeft bool) (dataflow.Operator, error) {
 	p, err := newProber(node, host, updatingLeft, nil)
-	return &current{
+	j := &current{
 		prober: p, rows: state.NewColumn(vec.String),
 		loading: node.Temporal.Loading, watermark: dataflow.BeforeAll,
-	}, err
+	}
+	j.track(newCodecs(node))
+	return j, err
 }
 
 // Process implements [dataflow.Operator].
@@ -62,6 +66,7 @@ func (j *current) update(batch *vec.Batch) {
 			j.keys.doubtful = append(j.keys.doubtful, key)
 		default:
 			j.rows.Set(key, vec.StringValue(encoded))
+			j.log.Change(key)
 		}
 	}
 	j.keys.sweep(func(key int32) bool { return j.rows.Text(key) != "" })

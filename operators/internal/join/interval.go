@@ -17,6 +17,7 @@ import (
 //
 // A row behind the watermark meets the partners that are still kept. If it ends up in no output row, it counts as late.
 type interval struct {
+	dataflow.Keeper
 	host      op.Host
 	keys      *joinKeys
 	sides     [2]intervalSide
@@ -58,7 +59,7 @@ func NewInterval(node *plan.Join, host op.Host) (dataflow.Operator, error) {
 			s.life += datetime.Millisecond
 		}
 	}
-	if bounds.Processing {
+	if j.track(bounds.Processing); bounds.Processing {
 		return op.NewOnClock(host, j, j.sides[0].time, j.sides[1].time), err
 	}
 	return j, err
@@ -80,8 +81,7 @@ func (j *interval) Process(input int, batch *vec.Batch) error {
 		key, matched, late := keys[row], j.matched[row], time < j.watermark
 		if keeps && key != state.None {
 			if time+own.life > j.watermark {
-				id := own.rows.add(key, time, encoded[row])
-				own.rows.at(id).matched, own.rows.at(id).late = matched, late
+				own.rows.add(key, time, encoded[row], marks{settled: matched || !own.outer && !late})
 				own.expiry.Set(time+own.life, key)
 				continue
 			}
@@ -123,7 +123,8 @@ func (j *interval) pair(input int, batch *vec.Batch, keys []int32) error {
 func (j *interval) emitFound(input int, batch *vec.Batch) error {
 	err := j.condition.eachPassing(input, batch, &j.found, func(i int) {
 		row := j.found.own[i]
-		j.matched[row], j.sides[1-input].rows.at(j.entries[i]).matched = true, true
+		j.matched[row] = true
+		j.sides[1-input].rows.settle(j.entries[i])
 		j.out.add(changelog.Insert, row, j.found.other[i])
 	})
 	j.found.reset()
@@ -159,9 +160,9 @@ func (j *interval) expire(input int, watermark int64) {
 		first := s.rows.first(key)
 		gone := *s.rows.at(*first)
 		row := s.rows.remove(first)
-		if !gone.matched && s.outer {
+		if !gone.settled && s.outer {
 			j.out.add(changelog.Insert, noRow, row)
-		} else if !gone.matched && gone.late {
+		} else if !gone.settled {
 			j.host.Drop(dataflow.Late, input, &vec.Batch{Len: 1, Columns: s.codec.Decode([]string{row})}, 0)
 		}
 		if !j.hasRows(key) {

@@ -69,7 +69,7 @@ func (l *ledger) record(row int, partners []string) {
 	for _, partner := range partners {
 		l.packed = appendPiece(l.packed, partner)
 	}
-	l.joined.add(l.ids[row], l.timeOf(row), vec.View(l.packed))
+	l.joined.add(l.ids[row], l.timeOf(row), vec.View(l.packed), marks{})
 }
 
 func appendPiece(packed []byte, piece string) []byte {
@@ -100,7 +100,13 @@ func (l *ledger) withdraw(row int) (partners []string, ok bool) {
 }
 
 // wait notes a row that will be joined later.
-func (l *ledger) wait(row int) { l.waiting.add(l.ids[row], l.timeOf(row), "") }
+func (l *ledger) wait(row int) {
+	encoded := ""
+	if l.codec != nil {
+		encoded = l.encoded[row]
+	}
+	l.waiting.add(l.ids[row], l.timeOf(row), encoded, marks{kind: l.batch.Kind(row)})
+}
 
 // cancel forgets the row that a retraction stands for, if that is still waiting.
 func (l *ledger) cancel(row int) bool {

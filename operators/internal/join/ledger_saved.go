@@ -1,8 +1,6 @@
 package join
 
 import (
-	"slices"
-
 	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/state"
@@ -20,7 +18,7 @@ func (l *ledger) track(journal *state.Journal, codecs [2]*state.Codec, key []int
 		Group:  func(b []byte, packed string) []byte { return group(b, firstPiece(packed)) },
 		Coding: &joinedCoding{codecs: codecs},
 	})
-	journal.AfterRestore(l.reindex)
+	journal.AfterRestore(l.joined.refile(l.codec, firstPiece, func(batch *vec.Batch, ids []entryID) { l.refile(&l.joined, batch, ids) }))
 }
 
 func firstPiece(packed string) string {
@@ -28,21 +26,13 @@ func firstPiece(packed string) string {
 	return piece
 }
 
-// reindex files the restored rows by their contents and times.
-func (l *ledger) reindex() error {
-	var rows []string
-	for ids := range slices.Chunk(slices.Collect(l.joined.rows.All(0)), vec.BatchSize) {
-		rows = rows[:0]
-		for _, id := range ids {
-			rows = append(rows, firstPiece(l.joined.rows.Get(id)))
-		}
-		l.begin(&vec.Batch{Len: len(rows), Columns: l.codec.Decode(rows)})
-		for row, id := range ids {
-			l.joined.file(entryID(id+1), l.ids[row], l.timeOf(row))
-		}
-		l.end()
+// refile gives restored rows their places by their contents and times.
+func (l *ledger) refile(in *timelines, batch *vec.Batch, ids []entryID) {
+	l.begin(batch)
+	defer l.end()
+	for row, id := range ids {
+		in.file(id, l.ids[row], l.timeOf(row))
 	}
-	return nil
 }
 
 type joinedCoding struct {

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/state"
@@ -25,8 +26,14 @@ type entry struct {
 	earlier, later entryID
 	priority       uint32
 	key            int32
-	// The rest is for the owner to set.
-	matched, late bool
+	marks
+}
+
+// marks is what the owner notes of a row.
+type marks struct {
+	kind changelog.Kind
+	// settled means that nothing is to be done when the row goes.
+	settled bool
 }
 
 func (t *timelines) len() int { return t.rows.Len() }
@@ -44,10 +51,18 @@ func (t *timelines) root(key int32) *entryID {
 func (t *timelines) has(key int32) bool { return *t.root(key) != 0 }
 
 // add stores a copy of a row.
-func (t *timelines) add(key int32, time int64, row string) entryID {
+func (t *timelines) add(key int32, time int64, row string, noted marks) {
 	id := entryID(t.rows.Add(0, row) + 1)
 	t.file(id, key, time)
-	return id
+	t.at(id).marks = noted
+}
+
+// settle notes that a row has found a partner.
+func (t *timelines) settle(id entryID) {
+	if e := t.at(id); !e.settled {
+		e.settled = true
+		t.rows.Changed(int32(id) - 1)
+	}
 }
 
 // file gives a row that is in rows its place, after any others of that time.
@@ -55,7 +70,7 @@ func (t *timelines) file(id entryID, key int32, time int64) {
 	t.entries.Grow(int(id) + 1)
 	t.added++
 	added, link := t.at(id), t.root(key)
-	*added = entry{time: time, key: key, priority: uint32(vec.Mix(t.added, 0))}
+	*added = entry{time: time, key: key, priority: uint32(vec.Mix(t.added, 0)), marks: added.marks}
 	for *link != 0 && t.at(*link).priority >= added.priority {
 		link = t.at(*link).towards(time)
 	}

@@ -19,9 +19,10 @@ import (
 // and in an inner join counts as late. So does a version that is older than the last.
 type versioned struct {
 	*prober
+	dataflow.Keeper
 	times     [2]int // the position of each input's time column
 	pending   *op.Pending
-	versions  timelines       // a delete is an empty row
+	versions  timelines       // deletes are among them
 	starts    timeattr.Timers // the key of each version, at its time
 	watermark int64
 }
@@ -30,10 +31,12 @@ type versioned struct {
 func NewVersioned(node *plan.Join, host op.Host, updatingLeft bool) (dataflow.Operator, error) {
 	asOf, left := node.Temporal.AsOf, node.Left.Columns()
 	p, err := newProber(node, host, updatingLeft, asOf)
-	return &versioned{
+	j := &versioned{
 		prober: p, times: [2]int{expr.IndexOf(left, asOf), expr.IndexOf(node.Right.Columns(), node.Temporal.Version)},
 		pending: op.NewPending(host, left, asOf, nil), watermark: dataflow.BeforeAll,
-	}, err
+	}
+	j.track(newCodecs(node))
+	return j, err
 }
 
 // Process implements [dataflow.Operator].
@@ -69,19 +72,16 @@ func (j *versioned) addVersions(batch *vec.Batch) {
 		if key == state.None {
 			continue
 		}
-		switch batch.Kind(row) {
-		case changelog.UpdateBefore:
+		if batch.Kind(row) == changelog.UpdateBefore {
 			// The old version stays valid until the new one begins.
 			j.keys.doubtful = append(j.keys.doubtful, key)
 			continue
-		case changelog.Delete:
-			version = ""
 		}
 		if time < j.watermark && j.superseded(key, time) {
 			j.host.Drop(dataflow.Late, 1, batch, row)
 			continue
 		}
-		j.versions.add(key, time, version)
+		j.versions.add(key, time, version, marks{kind: batch.Kind(row)})
 		j.starts.Set(time, key)
 	}
 	j.keys.sweep(j.versions.has)
@@ -114,7 +114,7 @@ func (j *versioned) join(batch *vec.Batch) error {
 		if key != state.None {
 			valid = j.versions.asOf(key, times[row])
 		}
-		if valid != nil && j.versions.row(*valid) != "" {
+		if valid != nil && j.versions.at(*valid).kind != changelog.Delete {
 			j.found.add(int32(row), j.versions.row(*valid))
 		} else if valid == nil && times[row] < j.watermark && !j.outer {
 			j.host.Drop(dataflow.Late, 0, batch, row)
@@ -133,7 +133,7 @@ func (j *versioned) trim(key int32) {
 	for link = j.versions.first(key); *link != valid; link = j.versions.first(key) {
 		j.versions.remove(link)
 	}
-	if j.versions.row(valid) == "" {
+	if j.versions.at(valid).kind == changelog.Delete {
 		if j.versions.remove(link); !j.versions.has(key) {
 			j.keys.Delete(key)
 		}

@@ -13,7 +13,11 @@ func (s *slider) StateBytes() int {
 }
 
 func (t *timed) StateBytes() int {
-	return t.slider.StateBytes() + t.pending.Bytes() + t.partitions.Bytes() + t.expiries.Bytes()
+	size := t.slider.StateBytes() + t.pending.Bytes() + t.partitions.Bytes() + t.expiries.Bytes()
+	if t.timers != nil {
+		size += t.timers.bytes()
+	}
+	return size
 }
 
 func (t *table) StateBytes() int {

@@ -57,35 +57,49 @@ type needs struct {
 	findsEnds bool
 }
 
-func compile(node *plan.Over, host op.Host, need needs) (c *calls, err error) {
-	var all operands
-	c = &calls{results: vec.NewBatch(plan.Types(plan.CallOutputs(node.Calls)), 0).Columns}
+// reading is what some calls read from each row.
+type reading struct {
+	operands
+	list       []call
+	order      []vec.SortKey
+	aggregates []plan.AggregateCall // over the operands
+}
+
+func gather(node *plan.Over, need needs) *reading {
+	r := &reading{}
 	for _, key := range need.order {
-		c.order = append(c.order, vec.SortKey{
-			Column: all.add(key.Column), Type: key.Column.DataType, Descending: key.Descending, NullsFirst: key.NullsFirst,
+		r.order = append(r.order, vec.SortKey{
+			Column: r.add(key.Column), Type: key.Column.DataType, Descending: key.Descending, NullsFirst: key.NullsFirst,
 		})
 	}
-	var aggregates []plan.AggregateCall
 	for _, written := range node.Calls {
 		next := call{function: functionOf(written.Name, need.findsEnds)}
 		switch next.function {
 		case aggregated:
-			aggregates = append(aggregates, all.aggregate(written))
+			r.aggregates = append(r.aggregates, r.aggregate(written))
 		case firstValue, lastValue:
-			next.value = all.add(filtered(written.Args[0], written.Filter))
+			next.value = r.add(filtered(written.Args[0], written.Filter))
 		case shifted:
-			next.value, next.fallback = all.add(written.Args[0]), all.add(written.Args[2])
+			next.value, next.fallback = r.add(written.Args[0]), r.add(written.Args[2])
 			if next.shift = min(written.Args[1].(*expr.Literal).Value.Int(), farthest); written.Name == "LAG" {
 				next.shift = -next.shift
 			}
 		}
-		c.list = append(c.list, next)
+		r.list = append(r.list, next)
 	}
-	c.codec = state.NewCodec(op.Layouts(all.columns))
-	if c.program, err = expr.Compile(all.exprs, node.Input.Columns(), host.Env); err != nil {
+	return r
+}
+
+func compile(node *plan.Over, host op.Host, need needs) (c *calls, err error) {
+	read := gather(node, need)
+	c = &calls{
+		list: read.list, order: read.order, codec: state.NewCodec(op.Layouts(read.columns)),
+		results: vec.NewBatch(plan.Types(plan.CallOutputs(node.Calls)), 0).Columns,
+	}
+	if c.program, err = expr.Compile(read.exprs, node.Input.Columns(), host.Env); err != nil {
 		return nil, err
 	}
-	c.tape, err = newTape(aggregates, all.columns, host.Env, need.retracts)
+	c.tape, err = newTape(read.aggregates, read.columns, host.Env, need.retracts)
 	return c, err
 }
 

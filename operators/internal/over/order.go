@@ -29,6 +29,11 @@ type sortable struct {
 
 func (o *order) add(id int32, operands string) {
 	o.operands.Set(id, vec.StringValue(operands))
+	o.arrive(id)
+}
+
+// arrive makes a row whose operands are in place the newest.
+func (o *order) arrive(id int32) {
 	o.arrivals++
 	row := sortable{arrival: o.arrivals}
 	if len(o.keys) > 0 {

@@ -15,6 +15,10 @@ func newQueues() *queues { return &queues{rows: state.NewRows()} }
 
 func (q *queues) push(key int32, row string) {
 	q.rows.Add(key, row)
+	q.count(key)
+}
+
+func (q *queues) count(key int32) {
 	q.lengths.Grow(int(key) + 1)
 	*q.lengths.At(key)++
 }

@@ -18,6 +18,7 @@ import (
 // that it has shown for each row, and retracts exactly those.
 type revising struct {
 	*table
+	dataflow.Keeper
 	shared     bool // whether every row's frame is its whole partition
 	partitions paged.Array[sequence]
 	changes    []change // not yet revised for
@@ -49,11 +50,16 @@ type verdict struct {
 // NewRevising returns the operator for a window in any order over a stream.
 func NewRevising(node *plan.Over, host op.Host, updating bool) (dataflow.Operator, error) {
 	t, err := newTable(node, host, updating)
+	if err != nil {
+		return nil, err
+	}
 	frame := node.Frame
-	return &revising{
+	r := &revising{
 		table: t, results: state.NewCodec(op.Layouts(plan.CallOutputs(node.Calls))), shown: state.NewColumn(vec.String),
 		shared: frame.Start == plan.UnboundedPreceding && frame.End == plan.UnboundedFollowing || !frame.Rows && len(node.OrderBy) == 0,
-	}, err
+	}
+	r.track()
+	return r, nil
 }
 
 func (r *revising) Process(_ int, batch *vec.Batch) error {
@@ -193,6 +199,7 @@ func (r *revising) emitDue() error {
 		}
 		if before != after {
 			r.shown.Set(row.id, vec.StringValue(after))
+			r.rows.Changed(row.id)
 			r.replace(r.rows.Get(row.id), before, r.shown.Text(row.id))
 		}
 	}

@@ -3,19 +3,23 @@ package over
 import (
 	"slices"
 
+	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // slider finishes rows that come in the order of their partition, for calls that look only back.
 // It keeps each partition's accumulators, and only those rows that have yet to enter or leave its frame.
 type slider struct {
+	dataflow.Keeper
 	host  op.Host
 	frame plan.Frame
 	calls *calls
 	keys  op.Keyed
+	log   *state.Log
 	// peersBy holds the positions of the input columns in which peers agree. With none, each row stands alone.
 	peersBy []int
 
@@ -30,11 +34,7 @@ type slider struct {
 type places struct{ number, rank, dense, run int64 }
 
 func newSlider(node *plan.Over, host op.Host, peersBy []int) (*slider, error) {
-	need := needs{retracts: node.Frame.Start != plan.UnboundedPreceding}
-	if measuresTime(node.Frame) {
-		need.order = node.OrderBy
-	}
-	calls, err := compile(node, host, need)
+	calls, err := compile(node, host, sliderNeeds(node))
 	s := &slider{
 		host: host, frame: node.Frame, calls: calls, keys: op.NewKeyed(node.Input.Columns(), node.PartitionBy),
 		peersBy: peersBy, waiting: newQueues(), framed: newQueues(),
@@ -44,6 +44,16 @@ func newSlider(node *plan.Over, host op.Host, peersBy []int) (*slider, error) {
 	}
 	return s, err
 }
+
+func sliderNeeds(node *plan.Over) needs {
+	need := needs{retracts: node.Frame.Start != plan.UnboundedPreceding}
+	if measuresTime(node.Frame) {
+		need.order = node.OrderBy
+	}
+	return need
+}
+
+func (s *slider) bounded() bool { return s.frame.Start != plan.UnboundedPreceding }
 
 // measuresTime reports whether a frame that looks only back has an end at some distance in time.
 func measuresTime(frame plan.Frame) bool {
@@ -57,6 +67,7 @@ func (s *slider) finish(batch *vec.Batch, keys []int32) error {
 		return err
 	}
 	s.places.Grow(s.keys.Bound())
+	s.log.ChangeAll(keys)
 	peerColumns := batch.Pick(s.peersBy)
 	for start, end := 0, 0; start < batch.Len; start = end {
 		for end++; len(peerColumns) > 0 && end < batch.Len && vec.SameRows(peerColumns, start, end); {
@@ -98,7 +109,7 @@ func (s *slider) aggregate(keys []int32, rows []string) {
 }
 
 func (s *slider) enter(key int32, row string) {
-	if s.calls.tape.enter(key, row); s.frame.Start != plan.UnboundedPreceding {
+	if s.calls.tape.enter(key, row); s.bounded() {
 		s.framed.push(key, row)
 	}
 }

@@ -136,6 +136,14 @@ func (t *tape) take() ([]*vec.Vector, error) {
 	return picked, t.err
 }
 
+// reserve makes room for a group that a restore is about to fill.
+func (t *tape) reserve(group int32) {
+	if group >= t.bound {
+		t.bound = group + 1
+		t.set.Grow(int(t.bound))
+	}
+}
+
 // clear empties a group.
 func (t *tape) clear(group int32) {
 	if group < t.bound {

@@ -8,20 +8,32 @@ import (
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
+	"github.com/freshet-sql/freshet/state"
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // NewByTime returns the operator for a window in event time or processing time. It takes and emits only inserts.
 func NewByTime(node *plan.Over, host op.Host) (dataflow.Operator, error) {
-	if node.Time == plan.ProcessingTime && !measuresTime(node.Frame) {
+	if takesRowsAsTheyCome(node) {
 		s, err := newSlider(node, host, nil)
-		return onArrival{s}, err
+		if err != nil {
+			return nil, err
+		}
+		s.track(state.Contents{})
+		return onArrival{s}, nil
 	}
 	t, err := newTimed(node, host)
-	if err != nil || node.Time == plan.EventTime {
-		return t, err
+	if err != nil {
+		return nil, err
+	}
+	if t.track(node.Time); node.Time == plan.EventTime {
+		return t, nil
 	}
 	return op.NewOnClock(host, t, t.time), nil
+}
+
+func takesRowsAsTheyCome(node *plan.Over) bool {
+	return node.Time == plan.ProcessingTime && !measuresTime(node.Frame)
 }
 
 // onArrival finishes each row as it comes. No two rows arrive together, so none has a peer.
@@ -48,6 +60,7 @@ type timed struct {
 	// partitions is kept only for a frame with a start, and expiries only if that is a RANGE.
 	partitions paged.Array[progress]
 	expiries   timeattr.Timers
+	timers     *timerLog
 }
 
 // progress is how far a partition has come.
@@ -74,13 +87,12 @@ func newTimed(node *plan.Over, host op.Host) (*timed, error) {
 	}, err
 }
 
-func (t *timed) bounded() bool { return t.frame.Start != plan.UnboundedPreceding }
-
 func (t *timed) Process(_ int, batch *vec.Batch) error {
 	var keys []int32
 	if t.bounded() {
 		keys = t.keys.Of(batch)
 		t.partitions.Grow(t.keys.Bound())
+		t.log.ChangeAll(keys)
 	}
 	t.pending.Add(batch, func(row int, time int64) bool {
 		inTime := time > t.watermark
@@ -108,6 +120,7 @@ func (t *timed) admit(key int32, time int64) bool {
 	if length := -t.frame.Start; !t.frame.Rows && p.expires <= time+length {
 		p.expires = time + length + length/2 + datetime.Millisecond
 		t.expiries.Set(p.expires, key)
+		t.timers.set(key, p.expires)
 	}
 	return true
 }
@@ -139,6 +152,8 @@ func (t *timed) release(batch *vec.Batch) error {
 }
 
 func (t *timed) expire(key int32, at int64) {
+	t.timers.fired(key)
+	t.log.Change(key)
 	switch p := t.partitions.At(key); {
 	case at == p.expires:
 		t.forget(key)

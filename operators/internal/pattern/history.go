@@ -26,25 +26,33 @@ type trail struct {
 	skipped int
 }
 
-func newHistory(node *plan.Match) *history {
-	read := expr.ColumnSet{}
-	addPicks := func(reads plan.MatchReads) {
-		for _, pick := range reads.Picks {
-			read.Add(pick.Column)
-		}
-	}
-	for _, term := range node.Pattern {
-		addPicks(term.Reads)
-	}
-	addPicks(node.Reads)
-	for _, tally := range node.Reads.Tallies {
-		read = read.Union(tallied(tally))
-	}
-	layout := read.Sorted()
+func newHistory(node *plan.Match, checkpointed bool) *history {
+	layout := keptColumns(node, checkpointed)
 	return &history{
 		layout: layout, positions: expr.Positions(node.Input.Columns(), layout),
 		codec: state.NewCodec(op.Layouts(layout)), rows: state.NewRows(),
 	}
+}
+
+// keptColumns returns the columns that are read from the rows of a partial match.
+// A restore also reads those of the conditions' tallies, to count them again.
+func keptColumns(node *plan.Match, checkpointed bool) []*expr.Column {
+	read := expr.ColumnSet{}
+	add := func(picks []plan.Pick, tallies []plan.Tally) {
+		for _, pick := range picks {
+			read.Add(pick.Column)
+		}
+		for _, tally := range tallies {
+			read = read.Union(tallied(tally))
+		}
+	}
+	for _, term := range node.Pattern {
+		if add(term.Reads.Picks, nil); checkpointed {
+			add(nil, term.Reads.Tallies)
+		}
+	}
+	add(node.Reads.Picks, node.Reads.Tallies)
+	return read.Sorted()
 }
 
 // tallied returns the columns that a tally reads.
@@ -63,17 +71,19 @@ func (h *history) begin(batch *vec.Batch) {
 // end returns the position that the next row will have.
 func (t *trail) end() int64 { return t.first + int64(len(t.rows)-t.skipped) }
 
-// keep adds a row of the batch in hand to a trail.
-func (h *history) keep(t *trail, row int32) { t.rows = append(t.rows, h.rows.Add(0, h.encoded[row])) }
+// keep adds a row of the batch in hand to the trail of a key.
+func (h *history) keep(key int32, t *trail, row int32) {
+	t.rows = append(t.rows, h.rows.Add(key, h.encoded[row]))
+}
 
 // at returns a kept row, which stays valid for good.
 func (h *history) at(t *trail, position int64) string {
 	return h.rows.Get(t.rows[t.skipped+int(position-t.first)])
 }
 
-func (h *history) forgetBefore(t *trail, position int64) {
+func (h *history) forgetBefore(key int32, t *trail, position int64) {
 	for end := min(position, t.end()); t.first < end; t.first++ {
-		h.rows.Remove(0, t.rows[t.skipped])
+		h.rows.Remove(key, t.rows[t.skipped])
 		t.skipped++
 	}
 	if 2*t.skipped > len(t.rows) {

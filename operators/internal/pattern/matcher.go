@@ -25,6 +25,7 @@ type matcher struct {
 	output       *output
 
 	keys       op.Keyed
+	log        *state.Log
 	partitions paged.Array[partition]
 	attempts   *attempts
 	history    *history
@@ -64,7 +65,7 @@ func (p *partition) idle() bool { return len(p.partial) <= 1 }
 func newMatcher(node *plan.Match, host op.Host) (m *matcher, err error) {
 	m = &matcher{
 		node: node, host: host, keys: op.NewKeyed(node.Input.Columns(), node.PartitionBy),
-		attempts: newAttempts(len(node.Pattern)), history: newHistory(node),
+		attempts: newAttempts(len(node.Pattern)), history: newHistory(node, host.Journal != nil),
 	}
 	for variable, term := range node.Pattern {
 		c, err := newCondition(node, variable, host.Env)
@@ -184,7 +185,7 @@ func (m *matcher) advance(row int32, trials []trial) error {
 		p.complete.push(entry)
 	}
 	if !p.idle() || len(m.completed) > 0 {
-		m.history.keep(&p.trail, row)
+		m.history.keep(m.keyOf[row], &p.trail, row)
 	}
 	if err := m.settle(m.keyOf[row], moment{m.times[row], m.serial + int64(row)}); err != nil {
 		return err
@@ -239,7 +240,7 @@ func (m *matcher) forgetAll() {
 		p := m.partitions.At(key)
 		p.partial.dropBefore(math.MaxInt64, m.end)
 		p.complete.dropBefore(math.MaxInt64, m.end)
-		m.history.forgetBefore(&p.trail, math.MaxInt64)
+		m.history.forgetBefore(key, &p.trail, math.MaxInt64)
 		m.keys.Delete(key)
 	}
 	m.freeEnded()

@@ -21,6 +21,7 @@ import (
 // Operator accepts inserts and emits inserts. It holds rows until the watermark has put them in order,
 // and after that only those that belong to a partial match.
 type Operator struct {
+	dataflow.Keeper
 	node *plan.Match
 	host op.Host
 	time int // the position of the time column
@@ -34,13 +35,19 @@ type Operator struct {
 func New(node *plan.Match, host op.Host) (*Operator, error) {
 	layout, time := node.Input.Columns(), node.OrderBy[0].Column
 	o := &Operator{node: node, host: host, time: expr.IndexOf(layout, time), watermark: dataflow.BeforeAll}
-	if ties := node.OrderBy[1:]; !node.Processing || len(ties) > 0 {
-		o.pending = op.NewPending(host, layout, time, plan.SortKeys(layout, ties))
+	if holdsRows(node) {
+		o.pending = op.NewPending(host, layout, time, plan.SortKeys(layout, node.OrderBy[1:]))
 	}
 	var err error
-	o.matcher, err = newMatcher(node, host)
-	return o, err
+	if o.matcher, err = newMatcher(node, host); err != nil {
+		return nil, err
+	}
+	o.track()
+	return o, nil
 }
+
+// holdsRows reports whether rows can arrive out of order.
+func holdsRows(node *plan.Match) bool { return !node.Processing || len(node.OrderBy) > 1 }
 
 // Process implements [dataflow.Operator].
 func (o *Operator) Process(input int, batch *vec.Batch) error {

@@ -25,7 +25,7 @@ func (m *matcher) settle(key int32, now moment) error {
 		p.partial.dropBefore(resume, m.end)
 		p.complete.dropBefore(resume, m.end)
 	}
-	m.history.forgetBefore(&p.trail, p.partial[0].start)
+	m.history.forgetBefore(key, &p.trail, p.partial[0].start)
 	return nil
 }
 
@@ -105,6 +105,8 @@ func (m *matcher) passTime(now int64) error {
 		if p := m.partitions.At(key); p.idle() {
 			m.keys.Delete(key)
 			p.shrink()
+		} else {
+			m.log.Change(key)
 		}
 	}
 	m.touched = m.touched[:0]

@@ -10,6 +10,8 @@ import (
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/operators/internal/over"
+	"github.com/freshet-sql/freshet/operators/internal/pattern"
 )
 
 // Of returns the shape of each step that keeps state from one epoch to the next.
@@ -134,11 +136,7 @@ func (d *describer) describe() {
 		d.trait("start of a row's time", d.spell(n.From))
 		d.trait("end of a row's time", d.spell(n.Until))
 	case *plan.Over:
-		d.storesRows("over", n.PartitionBy)
-		d.calls(n.Calls)
-		d.trait("order", d.order(n.OrderBy))
-		d.trait("frame", frame(n.Frame))
-		d.trait("time", [...]string{plan.EventTime: "event", plan.ProcessingTime: "processing"}[n.Time])
+		d.overWindow(n)
 	case *plan.Match:
 		d.match(n)
 	case *plan.Process:
@@ -237,7 +235,11 @@ func (d *describer) join(n *plan.Join) {
 		d.traitIf(i.Processing, "time", "processing")
 	}
 	if t := n.Temporal; t != nil {
-		d.shape.Kind = "temporal-join"
+		if d.shape.Kind = "temporal-join"; d.step.Updating(0) {
+			d.shape.Added = d.shape.Inputs[1].Columns
+		} else if t.Version == nil {
+			d.shape.Inputs[0].Columns = nil
+		}
 		if d.trait("key of versions", d.list(plan.AsExprs(t.Key))); t.Version != nil {
 			d.trait("time", d.spell(t.Version)+" as of "+d.spell(t.AsOf))
 		}
@@ -267,8 +269,30 @@ func (d *describer) lookup(n *plan.Lookup) {
 	d.pairing(join)
 }
 
+func (d *describer) keyedMaybeWithRows(kind string, key []*expr.Column, rows bool) {
+	if d.keyed(kind, key); rows {
+		d.storesRows(kind, key)
+	}
+}
+
+func (d *describer) overWindow(n *plan.Over) {
+	if n.Time == plan.NoTime && d.step.Release == plan.AtEnd {
+		return
+	}
+	stored := over.Stores(n)
+	d.keyedMaybeWithRows("over", n.PartitionBy, stored.Rows)
+	d.shape.Added = mapped(stored.Added, d.value)
+	d.calls(stored.Calls)
+	d.trait("order", d.order(n.OrderBy))
+	d.trait("frame", frame(n.Frame))
+	d.traitIf(stored.Frames, "content of frames", "stored")
+	d.trait("time", [...]string{plan.EventTime: "event", plan.ProcessingTime: "processing"}[n.Time])
+}
+
 func (d *describer) match(n *plan.Match) {
-	d.storesRows("match", n.PartitionBy)
+	rows, kept := pattern.Stores(n)
+	d.keyedMaybeWithRows("match", n.PartitionBy, rows)
+	d.shape.Added = d.columns(kept)
 	d.trait("order", d.order(n.OrderBy))
 	d.traitIf(n.Processing, "time", "processing")
 	d.trait("pattern", joined(n.Pattern, func(t plan.PatternTerm) string {
