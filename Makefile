@@ -1,4 +1,4 @@
-.PHONY: build test test-integration race vet lint
+.PHONY: build test test-integration test-kills race vet lint
 
 # The linter is built outside this module, so that its dependencies stay out of go.mod.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -16,6 +16,10 @@ INTEGRATION_TESTS = $(shell sed -nE 's/^func ((Test|Example)[[:alnum:]_]*).*/\1/
 
 test-integration:
 	go test -tags integration -run '^($(INTEGRATION_TESTS))$$' $(sort $(dir $(INTEGRATION_FILES)))
+
+# Kills the command 200 times during one job, where "make test" does so a few times.
+test-kills:
+	go test -count=1 -v ./cmd/freshet -run TestKilledAtAnyMoment -kills 200
 
 race:
 	go test -race -short ./...
