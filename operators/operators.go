@@ -28,8 +28,8 @@ type Ends interface {
 }
 
 // Stages returns the stages of a graph, each after its inputs.
-func Stages(graph plan.Graph, ends Ends, parallelism int, env *expr.Env) []*dataflow.Stage {
-	b := &builder{ends: ends, parallelism: parallelism, env: env, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]bool{}}
+func Stages(graph plan.Graph, ends Ends, parallelism int, checkpointed bool, env *expr.Env) []*dataflow.Stage {
+	b := &builder{ends: ends, parallelism: parallelism, checkpointed: checkpointed, env: env, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]bool{}}
 	b.shapes = shape.Of(graph, env.Zone.String())
 	for _, step := range graph {
 		b.outputs[step] = b.add(step)
@@ -38,9 +38,10 @@ func Stages(graph plan.Graph, ends Ends, parallelism int, env *expr.Env) []*data
 }
 
 type builder struct {
-	ends        Ends
-	parallelism int
-	env         *expr.Env
+	ends         Ends
+	parallelism  int
+	checkpointed bool
+	env          *expr.Env
 
 	stages  []*dataflow.Stage
 	outputs map[*plan.Step]dataflow.Edge
@@ -73,7 +74,10 @@ func (b *builder) add(step *plan.Step) dataflow.Edge {
 	_, stage.Paces = step.Node.(*plan.Watermark)
 	switch step.Spread {
 	case plan.LikeInput:
-		stage.Parallelism = stage.Inputs[0].From.Parallelism
+		// State without a key could not be shared out again so that each retraction meets its row.
+		if stage.Shape == nil || !b.checkpointed {
+			stage.Parallelism = stage.Inputs[0].From.Parallelism
+		}
 	case plan.ByKey:
 		stage.Parallelism = b.parallelism
 		for i, key := range step.PartitionBy {

@@ -44,7 +44,7 @@ func (j *Job) prepare() error {
 	if j.checkpointed {
 		config.Checkpointed, config.OnSinkFinished = true, x.checkpoints.want
 	}
-	stages := operators.Stages(j.graph, r, x.options.Parallelism, x.env.Expr)
+	stages := operators.Stages(j.graph, r, x.options.Parallelism, j.checkpointed, x.env.Expr)
 	r.gatherShapes(stages)
 	var err error
 	if r.flow, err = dataflow.New(j.ctx, stages, config); err == nil {
