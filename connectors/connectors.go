@@ -46,6 +46,8 @@ type Table struct {
 	Stdin  io.Reader
 	Stdout io.Writer
 	Stderr io.Writer
+	// Checkpointed is set if checkpoints hold the positions and state of the query.
+	Checkpointed bool
 	// Overwrite is set for the sink of an INSERT OVERWRITE.
 	Overwrite bool
 	// StaticPartition is an INSERT's PARTITION clause, by column name. Batches still carry those columns.

@@ -130,6 +130,7 @@ func (c *clicks) runJob(b *testing.B, tables, insert string, options ...freshet.
 		"CREATE TABLE nowhere (id BIGINT, visitor BIGINT, url STRING) WITH ('connector' = 'blackhole')"))
 	job, err := engine.Submit(b.Context(), "bench", insert)
 	require.NoError(b, err)
+	require.NoError(b, engine.Start(b.Context()))
 	require.NoError(b, job.Wait(b.Context()))
 }
 
@@ -228,6 +229,22 @@ func BenchmarkSink(b *testing.B) {
 			compare(b,
 				func() { c.runJob(b, e.table(to), "INSERT INTO t SELECT "+e.columns+" FROM clicks") },
 				func() { c.producePlainly(b, to, e, false) })
+		})
+	}
+}
+
+// BenchmarkExactlyOnceSink gives the query checkpoints on disk, which the plain program's one transaction does without.
+func BenchmarkExactlyOnceSink(b *testing.B) {
+	c := newClicks(b)
+	for _, name := range encodingNames {
+		b.Run(name, func(b *testing.B) {
+			e, to := encodings()[name], newBroker(b, benchPartitions)
+			compare(b,
+				func() {
+					c.runJob(b, e.table(to, exactlyOnce), "INSERT INTO t SELECT "+e.columns+" FROM clicks",
+						freshet.Set("execution.checkpointing.dir", b.TempDir()), freshet.Set("execution.checkpointing.interval", "50 ms"))
+				},
+				func() { c.producePlainly(b, to, e, true) })
 		})
 	}
 }

@@ -176,8 +176,9 @@ func (b *broker) table(nameAndColumns string, changes ...pairs) string {
 
 func open(t testing.TB, script string, options ...freshet.Option) *freshet.Engine {
 	t.Helper()
-	engine, err := freshet.Open(append(options, freshet.WithLogger(nil), freshet.Set("table.local-time-zone", "UTC"),
-		freshet.WithConnectors(kafka.Connector(), kafka.UpsertConnector()))...)
+	engine, err := freshet.Open(append([]freshet.Option{
+		freshet.WithLogger(nil), freshet.Set("table.local-time-zone", "UTC"), freshet.WithConnectors(kafka.Connector(), kafka.UpsertConnector()),
+	}, options...)...)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, engine.Close()) })
 	require.NoError(t, engine.Exec(t.Context(), script))

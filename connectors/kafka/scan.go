@@ -48,7 +48,7 @@ type limit struct {
 	offsets map[int32]int64
 }
 
-func readScanOptions(options *connectors.Options, upsert bool) scanOptions {
+func readScanOptions(options *connectors.Options, upsert, checkpointed bool) scanOptions {
 	option.Accept(options, "scan.parallelism")
 	p := properties{options}
 	s := scanOptions{
@@ -60,8 +60,8 @@ func readScanOptions(options *connectors.Options, upsert bool) scanOptions {
 		discovery:   options.Duration("scan.topic-partition-discovery.interval", 5*time.Minute),
 		fetching:    p.fetchOptions(),
 	}
-	p.flag("enable.auto.commit", false)
-	s.commits = p.flag("commit.offsets.on.checkpoint", true) && s.group != ""
+	onCheckpoint, onRead := p.flag("commit.offsets.on.checkpoint", true), p.flag("enable.auto.commit", false)
+	s.commits = s.group != "" && (checkpointed && onCheckpoint || !checkpointed && onRead)
 	if !upsert {
 		s.start = readLimit(options, "scan.startup.", atGroup, atEarliest, atLatest, atTimestamp, atSpecific)
 	}

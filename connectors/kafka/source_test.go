@@ -189,7 +189,7 @@ func TestConfirmedOffsetsGoToTheGroup(t *testing.T) {
 	b := newBroker(t, 1)
 	b.send(values(0, "a", "b", "c")...)
 	commits := b.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Observe: true, Count: -1})
-	source := b.source(endless, pairs{"properties.group.id", "g"})
+	source := b.source(endless, pairs{"properties.group.id", "g", "properties.enable.auto.commit", "true"})
 	r := read(t, source, "")
 	r.expect("a", "b", "c", caughtUp)
 	source.(connectors.Confirmer).Confirm("offsets in/0@1")

@@ -48,7 +48,7 @@ func invalid(format string, args ...any) error { return diag.Errorf(diag.ErrInva
 // read takes in the options, both those for reading and those for writing.
 func (t *table) read(formats []connectors.Format) (err error) {
 	t.Zone, t.Logger = cmp.Or(t.Zone, time.UTC), cmp.Or(t.Logger, slog.New(slog.DiscardHandler)).With("table", t.Name)
-	t.scan, t.delivery = readScanOptions(t.Options, t.upsert), readDeliveryOptions(t.Options, t.upsert)
+	t.scan, t.delivery = readScanOptions(t.Options, t.upsert, t.Checkpointed), readDeliveryOptions(t.Options, t.upsert)
 	if t.cluster, err = readCluster(t.Options); err != nil {
 		return err
 	}

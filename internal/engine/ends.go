@@ -173,7 +173,7 @@ func (e *ends) connect(table *catalog.Table, columns catalog.Columns, hinted map
 	described := connectors.Table{
 		Name: table.Name.String(), PrimaryKey: columns.Positions(table.PrimaryKey), PartitionKeys: columns.Positions(table.PartitionedBy),
 		Options: connectors.NewOptions(withoutTiming(values)), Zone: e.options.Zone, Logger: e.config.Logger,
-		Stdin: e.config.Stdin, Stdout: e.config.Stdout, Stderr: e.config.Stderr,
+		Stdin: e.config.Stdin, Stdout: e.config.Stdout, Stderr: e.config.Stderr, Checkpointed: e.Name != "" && e.checkpoints != nil,
 	}
 	for i, field := range columns.Fields() {
 		described.Columns = append(described.Columns, connectors.Column{Field: field, Metadata: columns[i].Metadata})
