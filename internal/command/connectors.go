@@ -6,6 +6,10 @@ import (
 	"github.com/freshet-sql/freshet/connectors/blackhole"
 	"github.com/freshet-sql/freshet/connectors/datagen"
 	"github.com/freshet-sql/freshet/connectors/filesystem"
+	"github.com/freshet-sql/freshet/connectors/jdbc"
+	"github.com/freshet-sql/freshet/connectors/jdbc/mysql"
+	"github.com/freshet-sql/freshet/connectors/jdbc/postgres"
+	"github.com/freshet-sql/freshet/connectors/jdbc/sqlite"
 	"github.com/freshet-sql/freshet/connectors/kafka"
 	"github.com/freshet-sql/freshet/connectors/mysqlcdc"
 	"github.com/freshet-sql/freshet/connectors/parquet"
@@ -20,6 +24,7 @@ func allConnectors() []connectors.Connector {
 		blackhole.Connector(),
 		datagen.Connector(),
 		filesystem.Connector(formats...),
+		jdbc.Connector(mysql.Driver(), postgres.Driver(), sqlite.Driver()),
 		kafka.Connector(formats...),
 		kafka.UpsertConnector(formats...),
 		mysqlcdc.Connector(),
