@@ -27,6 +27,7 @@ func Query(env *catalog.Env, query *ast.Query, encoding changelog.Mode) (plan.Gr
 // View plans the query of a materialized view, and completes its target.
 func View(env *catalog.Env, query *ast.Query, target *plan.Target) (plan.Graph, error) {
 	return planned(env, func(binder *bind.Env) ([]*plan.Sink, error) {
+		binder.Materialized = true
 		r, err := binder.Query(query)
 		return []*plan.Sink{{Pos: query.Pos, Input: r.Node, Target: target, Values: r.Values()}}, err
 	})

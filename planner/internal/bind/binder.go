@@ -16,6 +16,8 @@ type Env struct {
 	IDs plan.IDs
 	// LiveViews asks that a view's filter on the clock be kept true as time passes, and HasLiveFilter tells if there was one.
 	LiveViews, HasLiveFilter bool
+	// Materialized means that the statement's own query is that of a view.
+	Materialized bool
 
 	tablesBound int
 }

@@ -195,7 +195,7 @@ func (b binder) filter(r Relation, clauseName string, condition ast.Expr) (Relat
 	bound, err := c.condition(condition)
 	if err == nil {
 		r.Node = c.subqueries.filter(r.Node, bound)
-		if filter, ok := r.Node.(*plan.Filter); ok && b.LiveViews && b.views != nil && b.outer == nil && expr.IsVolatile(bound) {
+		if filter, ok := r.Node.(*plan.Filter); ok && b.LiveViews && (b.views != nil || b.Materialized) && b.outer == nil && expr.IsVolatile(bound) {
 			filter.Live, b.HasLiveFilter = true, true
 		}
 	}
