@@ -197,7 +197,7 @@ func (b *binlog) statement(database, text string) error {
 		b.savepoints[savepointName(rest)] = b.changes.Mark()
 		return nil
 	case strings.HasPrefix(text, "ROLLBACK TO "):
-		// The server cuts such rows from the log, unless the transaction has also changed something that cannot be undone.
+		// The server cuts such rows from the log, unless they lie among events that cannot be undone.
 		mark, ok := b.savepoints[savepointName(strings.TrimPrefix(rest, "TO "))]
 		if !ok { // it was set before anything was logged
 			b.changes.Rollback()

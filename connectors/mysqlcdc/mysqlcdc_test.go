@@ -80,6 +80,27 @@ func TestNoPositionIsGivenPastFourGigabytes(t *testing.T) {
 	assert.Contains(t, after(200, &replication.RotateEvent{NextLogName: []byte("b.2")}), `"file":"b.2","pos":4`)
 }
 
+func TestRowsThatAreLoggedButUndone(t *testing.T) {
+	feed := &cdctest.Feed{}
+	changes := cdc.NewChanges([]connectors.SharedTable{cdctest.Declare(t, Connector(), "id INT", ordersOptions)}, feed)
+	log := newBinlog(changes, server{}, position{})
+	rows, err := bind(changes.Targets, cdc.Name{}, []column{{name: "id", dataType: "int"}}, (*converter).fromLog)
+	require.NoError(t, err)
+	// A row follows each of these.
+	for i, statements := range []string{
+		"BEGIN", "SAVEPOINT `a`", "SAVEPOINT `b`", "ROLLBACK TO `A`", "COMMIT;BEGIN", "ROLLBACK;BEGIN", "ROLLBACK TO `b`", "COMMIT;BEGIN",
+	} {
+		for statement := range strings.SplitSeq(statements, ";") {
+			header := &replication.EventHeader{LogPos: log.at.Offset + 1}
+			require.NoError(t, log.handle(&replication.BinlogEvent{Header: header, Event: &replication.QueryEvent{Query: []byte(statement)}}))
+		}
+		require.NoError(t, rows.Insert([]any{i}))
+	}
+	require.NoError(t, log.rotate("after a crash"))
+	require.NoError(t, changes.Flush())
+	assert.Equal(t, []string{"+I [0]", "+I [3]", "+I [6]"}, feed.Changes())
+}
+
 func TestZeroDateIsTheStartOf1970WhereItCannotBeNull(t *testing.T) {
 	c, err := newConverter(column{dataType: "date"}, changelog.Field{Type: types.Date, NotNull: true}, time.UTC)
 	require.NoError(t, err)
