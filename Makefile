@@ -1,4 +1,4 @@
-.PHONY: build test test-integration test-kills race vet lint
+.PHONY: build test test-integration test-kills test-kafka-kills race vet lint
 
 # The linter is built outside this module, so that its dependencies stay out of go.mod.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -20,6 +20,9 @@ test-integration:
 # Kills the command 200 times during one job, where "make test" does so a few times.
 test-kills:
 	go test -count=1 -v ./cmd/freshet -run TestKilledAtAnyMoment -kills 200
+
+test-kafka-kills:
+	go test -count=1 -v ./connectors/kafka -run TestKillsLoseAndRepeatNothing -kills 100
 
 race:
 	go test -race -short ./...

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -16,6 +17,9 @@ import (
 // Numbers are varints. Bytes follow their length. A length or timestamp is stored plus one, with 0 for absent.
 const pendingVersion = 1
 
+// usualOverhead is about what a record without headers takes beside its key and value.
+const usualOverhead = 32
+
 // pending is the records of a transaction that is being written.
 type pending struct {
 	data  []byte
@@ -25,6 +29,9 @@ type pending struct {
 func (p *pending) add(r *kgo.Record) {
 	if len(p.data) == 0 {
 		p.data = append(p.data, pendingVersion)
+	}
+	if cap(p.data)-len(p.data) <= len(r.Key)+len(r.Value)+usualOverhead {
+		p.data = slices.Grow(p.data, len(p.data)) // append would add just a quarter, and so copy far more
 	}
 	var topic []byte
 	if r.Topic != p.topic {

@@ -34,7 +34,7 @@ func (p progress) record(number int64) kgo.Record {
 // read returns the number. No one else may be publishing with the ID.
 func (p progress) read(ctx context.Context) (number int64, _ error) {
 	topic := p.delivery.progressTopic
-	c, err := p.cluster.newClient(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(unknownTopicTries),
+	c, err := p.cluster.newClient(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0), kgo.UnknownTopicRetries(unknownTopicTries),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(100*time.Millisecond), kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{}))
 	if err != nil {
 		return 0, err
