@@ -84,6 +84,9 @@ func (b *builder) add(step *plan.Step) dataflow.Edge {
 			stage.Inputs[i].Keys = key
 		}
 	}
+	if process, ok := step.Node.(*plan.Process); ok {
+		b.routeProcess(process, stage)
+	}
 	stage.New = b.hosted(step.Release, stage.Shape, func(host op.Host) (dataflow.Operator, error) { return newOperator(step, host) })
 	return b.stage(stage)
 }

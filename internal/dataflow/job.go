@@ -71,10 +71,10 @@ func (j *Job) connect(stages []*Stage) {
 		for input, edge := range stage.Inputs {
 			for i, sender := range instances[edge.From] {
 				receivers := instances[stage]
-				if len(edge.Keys) == 0 && len(receivers) > 1 {
+				if len(edge.Keys) == 0 && !edge.Broadcast && len(receivers) > 1 {
 					receivers = receivers[i : i+1]
 				}
-				out := &outlet{columns: edge.Columns, keys: edge.Keys}
+				out := &outlet{columns: edge.Columns, keys: edge.Keys, broadcast: edge.Broadcast}
 				for _, receiver := range receivers {
 					l := receiver.inbox.addLane(input)
 					l.blocked, out.lanes = &sender.counts.blocked, append(out.lanes, l)

@@ -112,6 +112,10 @@ type Edge struct {
 	// Keys are the positions of input columns whose equal values must meet in one instance.
 	// Without keys, the stage has one instance, or as many as From with each reading its counterpart.
 	Keys []int
+	// Broadcast, in the place of keys, gives every row to every instance.
+	Broadcast bool
+	// Untimed means that the stage's watermark does not wait for this input. Some other input must be timed.
+	Untimed bool
 }
 
 // Config is what holds for a whole job.

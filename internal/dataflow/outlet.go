@@ -4,9 +4,10 @@ import "github.com/freshet-sql/freshet/internal/vec"
 
 // outlet is one task's end of an edge: a lane to each instance that it may send rows to.
 type outlet struct {
-	lanes   []*lane
-	columns []int
-	keys    []int
+	lanes     []*lane
+	columns   []int
+	keys      []int
+	broadcast bool
 
 	hashes []uint64
 	rows   [][]int32 // of the batch in hand, by lane
@@ -16,8 +17,10 @@ func (o *outlet) emit(batch *vec.Batch) {
 	if o.columns != nil {
 		batch = batch.Project(o.columns)
 	}
-	if len(o.lanes) == 1 {
-		o.lanes[0].send(message{batch: batch})
+	if len(o.lanes) == 1 || o.broadcast {
+		for _, l := range o.lanes {
+			l.send(message{batch: batch})
+		}
 		return
 	}
 	o.partition(batch)

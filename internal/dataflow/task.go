@@ -194,9 +194,11 @@ func (t *task) endLane(l *lane, complete bool) error {
 func (t *task) mergeWatermarks() error {
 	least, furthestIdle, anyIdle := AfterAll, BeforeAll, false
 	for _, l := range t.inbox.lanes {
-		if l.idle {
+		switch {
+		case t.stage.Source == nil && t.stage.Inputs[l.input].Untimed:
+		case l.idle:
 			furthestIdle, anyIdle = max(furthestIdle, l.watermark), true
-		} else {
+		default:
 			least = min(least, l.watermark)
 		}
 	}

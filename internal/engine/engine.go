@@ -47,6 +47,8 @@ type Engine struct {
 	connectors map[string]connectors.Connector
 	ctx        context.Context // ends when the engine closes
 	cancel     context.CancelCauseFunc
+	abandoned  context.Context // likewise, unless it has shut down in good order
+	abandon    context.CancelFunc
 	running    sync.WaitGroup
 	closing    atomic.Bool // set under mu
 	budget     dataflow.Budget
@@ -84,6 +86,7 @@ func New(config Config) (*Engine, error) {
 		e.connectors[connector.Name] = connector
 	}
 	e.ctx, e.cancel = context.WithCancelCause(context.Background())
+	e.abandoned, e.abandon = context.WithCancel(context.Background())
 	return e, nil
 }
 
@@ -127,6 +130,11 @@ func (e *Engine) Position(name string) (string, error) {
 
 // Close stops every job at once, and returns when their goroutines are gone.
 func (e *Engine) Close() {
+	e.abandon()
+	e.stopAll()
+}
+
+func (e *Engine) stopAll() {
 	e.cancel(errClosed)
 	e.refuseWork()
 	e.running.Wait()

@@ -111,7 +111,12 @@ func (j *Job) report(faults []error, err error) []error {
 // Shutdown takes no more work, lets the jobs end in good order, and closes the engine. A job that is checkpointed
 // stops at a last checkpoint. Of the others, bounded ones complete. When ctx ends first, it closes the engine at once.
 func (e *Engine) Shutdown(ctx context.Context) error {
-	defer e.Close()
+	defer func() {
+		if ctx.Err() != nil {
+			e.abandon()
+		}
+		e.stopAll()
+	}()
 	wasOpen := !e.closing.Load()
 	e.refuseWork()
 	e.liftLimits()

@@ -132,6 +132,9 @@ func (e *Engine) startJobs(ctx context.Context, jobs ...*Job) error {
 
 // awaitsFirstEpoch reports whether a step needs a barrier to tell it that it has the rows which its tables held at the start.
 func awaitsFirstEpoch(step *plan.Step) bool {
+	if process, ok := step.Node.(*plan.Process); ok {
+		return process.Loading == plan.UntilFirstEpoch
+	}
 	join, ok := step.Node.(*plan.Join)
 	return ok && join.Temporal != nil && join.Temporal.Loading == plan.UntilFirstEpoch
 }

@@ -3,6 +3,8 @@ package fed
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"math/rand/v2"
 	"sync/atomic"
 
@@ -27,6 +29,8 @@ type Table struct {
 
 	timeline *dataflow.Timeline
 	discards bool
+	open     context.Context
+	shut     context.CancelCauseFunc
 	readers  atomic.Pointer[[]*reader] // replaced with the timeline locked, never changed in place
 
 	// The timeline guards the rest.
@@ -46,6 +50,7 @@ func New(name string, fields []changelog.Field, key []int, values map[string]str
 		Name: name, Fields: fields, Key: key, Mode: changelog.Append,
 		timeline: timeline, watermark: dataflow.BeforeAll, version: rand.Int64N(1 << 50),
 	}
+	t.open, t.shut = context.WithCancelCause(context.Background())
 	t.readers.Store(new([]*reader))
 	options := connectors.NewOptions(values)
 	options.Lookup("connector")
@@ -102,6 +107,7 @@ func (t *Table) End() error {
 
 func (t *Table) end() {
 	t.ended, t.refusal = true, diag.Errorf(diag.ErrClosed, "the input of the table %s has ended", diag.Quote(t.Name))
+	t.shut(t.refusal)
 	for _, r := range *t.readers.Load() {
 		r.feed.Complete()
 	}
@@ -116,13 +122,21 @@ func (t *Table) Ended() bool {
 
 // Seal makes everything that the host does from now on fail with an error, or with nil, work again.
 // The timeline must be locked.
-func (t *Table) Seal(reason error) { t.sealed = reason }
+func (t *Table) Seal(reason error) {
+	if t.sealed = reason; errors.Is(reason, diag.ErrClosed) {
+		t.shut(reason)
+	}
+}
+
+// Lifetime returns a context that ends, with the reason as its cause, when the host can never write again.
+func (t *Table) Lifetime() context.Context { return t.open }
 
 // Drop makes every later write fail.
 func (t *Table) Drop() {
 	t.timeline.Lock()
 	defer t.timeline.Unlock()
 	t.dropped, t.refusal = true, cmp.Or(t.refusal, diag.Errorf(diag.ErrClosed, "the table %s was dropped", diag.Quote(t.Name)))
+	t.shut(t.refusal)
 	t.Memory.Resize(0)
 }
 

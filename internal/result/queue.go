@@ -40,8 +40,10 @@ const (
 type Queue struct {
 	Fields []changelog.Field
 	// Key holds the positions of the columns that identify a row. It is nil if none do.
-	Key    []int
-	policy Policy
+	Key       []int
+	policy    Policy
+	closed    chan struct{}
+	closeOnce sync.Once
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -54,7 +56,7 @@ type Queue struct {
 
 // NewQueue returns an empty queue. Only a retract stream can be folded.
 func NewQueue(fields []changelog.Field, key []int, policy Policy) *Queue {
-	q := &Queue{Fields: fields, Key: key, policy: policy}
+	q := &Queue{Fields: fields, Key: key, policy: policy, closed: make(chan struct{})}
 	q.changed.L = &q.mu
 	return q
 }
@@ -110,7 +112,11 @@ func (q *Queue) End(err error) { q.change(func() { q.err = cmp.Or(q.err, err, Er
 // Close drops what was not read.
 func (q *Queue) Close() {
 	q.change(func() { q.batches, q.rows, q.folded, q.err = nil, 0, nil, ErrClosed })
+	q.closeOnce.Do(func() { close(q.closed) })
 }
+
+// Closed is closed by [Queue.Close].
+func (q *Queue) Closed() <-chan struct{} { return q.closed }
 
 // Next waits for the next changes. After the last it returns [ErrEnd], or what stopped the query.
 func (q *Queue) Next() (*vec.Batch, error) {
