@@ -103,9 +103,10 @@ func values(partition int32, texts ...string) (records []*kgo.Record) {
 	return records
 }
 
-// committed returns all that a reader of committed records finds in a topic, a partition at a time.
-func (b *broker) committed(topic string) (records []*kgo.Record) {
+// committed returns all that a reader of committed records finds in the topic "out", a partition at a time.
+func (b *broker) committed() (records []*kgo.Record) {
 	b.t.Helper()
+	const topic = "out"
 	client := b.client(kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords())
 	defer client.Close()
 	ends, err := kadm.NewClient(client).ListCommittedOffsets(b.t.Context(), topic)
@@ -135,7 +136,7 @@ func (b *broker) shown() (lines []string) {
 		}
 		return string(part)
 	}
-	for _, r := range b.committed("out") {
+	for _, r := range b.committed() {
 		lines = append(lines, strings.TrimPrefix(text(r.Key)+"=", "nil=")+text(r.Value))
 	}
 	return lines

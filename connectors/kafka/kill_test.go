@@ -67,7 +67,7 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	job.runUntil(running, &moment{request: -1})
 
 	got, want := map[string][]string{}, map[string][]string{}
-	for _, r := range b.committed("out") {
+	for _, r := range b.committed() {
 		got[string(r.Key)] = append(got[string(r.Key)], string(r.Value))
 	}
 	for lane := range partitions {

@@ -56,7 +56,7 @@ func TestKeysArePlacedAsJavaPlacesThem(t *testing.T) {
 		require.NoError(t, w.Write(b.batch("21", "foobar", "abc")))
 		require.NoError(t, w.Commit())
 		got := map[string]int32{}
-		for _, r := range b.committed("out") {
+		for _, r := range b.committed() {
 			got[string(r.Key)] = r.Partition
 		}
 		assert.Equal(t, want, got)

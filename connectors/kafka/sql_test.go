@@ -137,7 +137,7 @@ func TestMetadataIsWritten(t *testing.T) {
 	require.ErrorContains(t, insert("'other'", "1970-01-01"), `the topic "other", which is not one of the table's`)
 	require.ErrorContains(t, insert("CAST(NULL AS STRING)", "1970-01-01"), "a row has no 'topic'")
 	require.ErrorContains(t, insert("'out'", "1969-12-31"), "before 1970")
-	records := b.committed("out")
+	records := b.committed()
 	require.Len(t, records, 1)
 	assert.Equal(t, int64(2000), records[0].Timestamp.UnixMilli())
 	assert.Equal(t, []kgo.RecordHeader{{Key: "h", Value: []byte("x")}, {Key: "i", Value: []byte{}}}, records[0].Headers)
