@@ -89,15 +89,18 @@ func (s *shop) open(database string, statements ...string) {
 	}
 }
 
+func (s *shop) cdcOptions() string {
+	return fmt.Sprintf("%s, 'hostname' = '127.0.0.1', 'port' = '%d', 'username' = '%s', 'database-name' = '%s'", s.options, s.running.Port, s.user, s.database)
+}
+
 // declarations returns the statements that declare the orders, as an upsert stream, and their lines, with retractions.
 func (s *shop) declarations() string {
-	options := fmt.Sprintf("%s, 'hostname' = '127.0.0.1', 'port' = '%d', 'username' = '%s', 'database-name' = '%s'", s.options, s.running.Port, s.user, s.database)
 	return fmt.Sprintf(`
 		CREATE TABLE orders (id INT PRIMARY KEY NOT ENFORCED, customer INT, total DECIMAL(12, 2), row_kind STRING METADATA VIRTUAL)
 			WITH (%[1]s, 'table-name' = 'orders');
 		CREATE TABLE order_lines (order_id INT, line INT, amount DECIMAL(10, 2), PRIMARY KEY (order_id, line) NOT ENFORCED)
 			WITH (%[1]s, 'table-name' = 'order_lines');
-	`, options)
+	`, s.cdcOptions())
 }
 
 // trade has several clients run random transactions until stop is called. Those that meet a deadlock or a restart are given up.

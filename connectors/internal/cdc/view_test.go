@@ -4,6 +4,9 @@ package cdc_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,5 +49,42 @@ func TestViewNeverShowsHalfATransaction(t *testing.T) {
 			}
 		}
 		require.Fail(t, "the view has ended")
+	})
+}
+
+func TestSnapshotThatIsCutShortStartsOver(t *testing.T) {
+	forEachShop(t, func(t *testing.T, s *shop) {
+		// That is more than the queues and the network can hold.
+		const doublings = 16
+		s.open(s.database, "ALTER TABLE orders ADD note TEXT", "INSERT INTO orders VALUES (0, 0, 0, REPEAT('x', 600))")
+		for i := range doublings {
+			_, err := s.Exec(fmt.Sprintf("INSERT INTO orders SELECT id + %d, customer, total, note FROM orders", 1<<i))
+			require.NoError(t, err)
+		}
+
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+		defer cancel()
+		engine, err := freshet.Open(freshet.WithConnectors(mysqlcdc.Connector(), postgrescdc.Connector()), freshet.WithLogger(nil),
+			freshet.Set("execution.checkpointing.dir", t.TempDir()))
+		require.NoError(t, err)
+		defer func() { _ = engine.Close() }()
+		var firstRows atomic.Int32
+		require.NoError(t, freshet.RegisterScalar(engine, "crash_once", func(id int, _ string) (int, error) {
+			if id == 0 && firstRows.Add(1) == 1 {
+				return 0, errors.Join(s.running.Crash(), s.running.Resume())
+			}
+			return id, nil
+		}, freshet.Deterministic()))
+		require.NoError(t, engine.Exec(ctx, `CREATE TABLE orders (id INT, note STRING) WITH (`+s.cdcOptions()+`, 'table-name' = 'orders');
+			CREATE MATERIALIZED VIEW counted AS SELECT COUNT(crash_once(id, note)) FROM orders`))
+		require.NoError(t, engine.Start(ctx))
+
+		view, err := freshet.OpenView[int](engine, "counted")
+		require.NoError(t, err)
+		require.NoError(t, view.Ready(ctx))
+		count, _, err := view.Get()
+		require.NoError(t, err)
+		require.Equal(t, 1<<doublings, count)
+		require.EqualValues(t, 2, firstRows.Load(), "the snapshot was not cut short")
 	})
 }
