@@ -52,6 +52,8 @@ type Source struct {
 type Operator struct {
 	Shape     saved.Shape `json:"shape"`
 	Watermark int64       `json:"watermark"`
+	// Emitted is the watermark of its output.
+	Emitted int64 `json:"emitted,omitempty"`
 	// Finished marks one whose input was complete.
 	Finished bool `json:"finished,omitempty"`
 }

@@ -12,9 +12,9 @@ import (
 
 // Stored is a stateful stage as a checkpoint holds it.
 type Stored struct {
-	Shape     *saved.Shape
-	Watermark int64
-	Finished  bool
+	Shape              *saved.Shape
+	Watermark, Emitted int64
+	Finished           bool
 	// Read passes on its entries, a run at a time.
 	Read func(each func([]saved.Entry) error) error
 }
@@ -52,7 +52,7 @@ func restore(instances []*task, stored Stored) (err error) {
 	}
 	loaders := make([]*loader, len(instances))
 	for i, t := range instances {
-		t.watermark = stored.Watermark
+		t.watermark, t.outWatermark = stored.Watermark, stored.Emitted
 		loaders[i] = newLoader(t.operator.(Keeper), stored.Shape)
 		defer loaders[i].stop()
 	}

@@ -3,6 +3,7 @@ package dataflow
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -13,17 +14,18 @@ import (
 type StageState struct {
 	Shape *saved.Shape
 	// Deltas has one for each instance that has something new.
-	Deltas    []*saved.Delta
-	Watermark int64
+	Deltas []*saved.Delta
+	// Watermark is that of its input, and Emitted that of its output.
+	Watermark, Emitted int64
 	// Finished means that its input was complete.
 	Finished bool
 }
 
 // report is a task's part of one checkpoint.
 type report struct {
-	epoch     int64 // LastEpoch for one made at the end of input
-	delta     *saved.Delta
-	watermark int64
+	epoch              int64 // LastEpoch for one made at the end of input
+	delta              *saved.Delta
+	watermark, emitted int64
 }
 
 // saving gathers the reports of a job's tasks, and tells the tasks what became of them.
@@ -84,16 +86,17 @@ func (j *Job) takeReports(epoch int64) (states []StageState) {
 	for i, t := range j.tasks {
 		r := s.atBarrier[t]
 		if delete(s.atBarrier, t); r.epoch != epoch {
-			r, s.atEnd[t], s.collected = s.atEnd[t], report{epoch: LastEpoch, watermark: AfterAll}, append(s.collected, t)
+			r, s.atEnd[t], s.collected = s.atEnd[t], report{epoch: LastEpoch, watermark: AfterAll, emitted: s.atEnd[t].emitted}, append(s.collected, t)
 		}
 		if t.stage.Shape == nil {
 			continue
 		}
 		if i == 0 || t.stage != j.tasks[i-1].stage {
-			states = append(states, StageState{Shape: t.stage.Shape, Watermark: AfterAll, Finished: r.epoch == LastEpoch})
+			states = append(states, StageState{Shape: t.stage.Shape, Watermark: AfterAll, Emitted: AfterAll, Finished: r.epoch == LastEpoch})
 		}
 		state := &states[len(states)-1]
-		if state.Watermark = min(state.Watermark, r.watermark); r.delta != nil && r.delta.Len() > 0 {
+		state.Watermark, state.Emitted = min(state.Watermark, r.watermark), min(state.Emitted, r.emitted)
+		if r.delta != nil && r.delta.Len() > 0 {
 			state.Deltas = append(state.Deltas, r.delta)
 		}
 	}
@@ -131,7 +134,10 @@ func (j *Job) AwaitPublished(ctx context.Context) error {
 
 // report saves the operator's state, unless that has no more use.
 func (t *task) report(into map[*task]report) error {
-	r := report{epoch: t.epoch.Number, watermark: t.watermark}
+	r := report{epoch: t.epoch.Number, watermark: t.watermark, emitted: t.outWatermark}
+	if r.epoch != LastEpoch && t.losesState() {
+		return fmt.Errorf("internal error: %s has state that no checkpoint would hold", t.stage.Name)
+	}
 	if keeper, ok := t.operator.(Keeper); ok && t.stage.Shape != nil && (r.epoch != LastEpoch || len(t.outlets) == 0) {
 		r.delta = &saved.Delta{}
 		if err := keeper.Save(r.delta); err != nil {
@@ -145,6 +151,13 @@ func (t *task) report(into map[*task]report) error {
 	t.savedAt = r.epoch
 	t.job.saving.change(func() { into[t] = r })
 	return nil
+}
+
+// losesState reports whether the operator holds something between epochs and is not saved.
+func (t *task) losesState() bool {
+	_, keeps := t.operator.(Keeper)
+	sizer, sized := t.operator.(Sizer)
+	return (!keeps || t.stage.Shape == nil) && sized && sizer.StateSize() > 0
 }
 
 // publish lets a sink show what has become durable since the last call.

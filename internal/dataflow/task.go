@@ -45,6 +45,10 @@ func newTask(job *Job, stage *Stage) *task {
 
 func (t *task) run() (err error) {
 	defer func() { err = errors.Join(err, t.close()) }()
+	if t.outWatermark != BeforeAll {
+		// It was restored. Those that read it know nothing of its lane, and if they have no state, of no watermark at all.
+		t.broadcast(message{kind: watermarkMessage, value: t.outWatermark})
+	}
 	if opener, ok := t.operator.(Opener); ok {
 		if err := opener.Open(); err != nil {
 			return err

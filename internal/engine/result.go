@@ -7,6 +7,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/result"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
@@ -57,6 +58,11 @@ func (c *collector) Process(_ int, batch *vec.Batch) error {
 	}
 	return c.result.Put(c.ctx, batch)
 }
+
+// Save has nothing to keep, since the end of the epoch has put all rows in the result.
+func (*collector) Save(*saved.Delta) error { return nil }
+
+func (*collector) Restore(*saved.Shape, saved.Entries) error { return nil }
 
 func (c *collector) EndEpoch() error {
 	held := c.held

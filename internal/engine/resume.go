@@ -154,7 +154,7 @@ func (r *run) restore(ctx context.Context, owner checkpoint.Owner) error {
 	store, stages := r.job.execution.checkpoints.store, map[string]dataflow.Stored{}
 	for _, operator := range owner.Operators {
 		stages[operator.Shape.ID] = dataflow.Stored{
-			Shape: &operator.Shape, Watermark: operator.Watermark, Finished: operator.Finished,
+			Shape: &operator.Shape, Watermark: operator.Watermark, Emitted: operator.Emitted, Finished: operator.Finished,
 			Read: func(each func([]saved.Entry) error) error {
 				return store.Read(ctx, owner.Name, operator.Shape.ID, each)
 			},

@@ -200,7 +200,9 @@ func (p *part) collect(epoch int64) {
 		p.run.unstaged = map[string][]*saved.Delta{}
 	}
 	for _, state := range states {
-		p.owner.Operators = append(p.owner.Operators, checkpoint.Operator{Shape: *state.Shape, Watermark: state.Watermark, Finished: state.Finished})
+		p.owner.Operators = append(p.owner.Operators, checkpoint.Operator{
+			Shape: *state.Shape, Watermark: state.Watermark, Emitted: state.Emitted, Finished: state.Finished,
+		})
 		p.run.unstaged[state.Shape.ID] = append(p.run.unstaged[state.Shape.ID], state.Deltas...)
 		p.tells = p.tells || state.Shape.Kind == sinkKind && (state.Finished || len(state.Deltas) > 0)
 	}
