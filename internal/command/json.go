@@ -24,7 +24,7 @@ func newJSONWriter(out *bufio.Writer, fields []changelog.Field) jsonWriter {
 	}
 	columns := make([]column, len(fields))
 	for i, field := range fields {
-		columns[i] = column{field.Name, flinksName(field.Type)}
+		columns[i] = column{field.Name, TypeName(field.Type)}
 	}
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
@@ -32,8 +32,8 @@ func newJSONWriter(out *bufio.Writer, fields []changelog.Field) jsonWriter {
 	return jsonWriter{out, jsonfmt.NewRowWriter(fields)}
 }
 
-// flinksName spells a type as Flink reports it for a result.
-func flinksName(t changelog.Type) string {
+// TypeName spells a type as Flink reports it for a result.
+func TypeName(t changelog.Type) string {
 	switch t.ID {
 	case changelog.TypeIntervalMonths:
 		return "INTERVAL MONTH"

@@ -40,14 +40,21 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestCases(t *testing.T) {
+func casePaths(t *testing.T) []string {
+	t.Helper()
 	folder, err := filepath.Abs("../../testdata/cases")
 	require.NoError(t, err)
 	paths, err := filepath.Glob(filepath.Join(folder, "*.cases"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
-	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".cases"), func(t *testing.T) {
+	return paths
+}
+
+func suiteName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".cases") }
+
+func TestCases(t *testing.T) {
+	for _, path := range casePaths(t) {
+		t.Run(suiteName(path), func(t *testing.T) {
 			s := loadSuite(t, path)
 			for _, config := range configurations() {
 				if !config.suits(s) {

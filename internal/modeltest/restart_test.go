@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strconv"
 	"testing"
@@ -64,6 +65,9 @@ func restartJobs() map[string]string {
 		"ON a.window_start = b.window_start AND a.window_end = b.window_end AND a.k = b.k AND a.v > b.v"
 	queries["window_twice"] = "SELECT window_end, n, COUNT(*) AS ks FROM (SELECT window_start, window_end, k, COUNT(*) AS n FROM " + windowed +
 		" GROUP BY window_start, window_end, k) GROUP BY window_start, window_end, n"
+	for _, more := range []map[string]string{overQueries(), patternQueries(), timeJoinQueries()} {
+		maps.Copy(queries, more)
+	}
 	jobs := map[string]string{"latest": "INSERT INTO latest SELECT v, id FROM items"}
 	for name, query := range queries {
 		jobs[name] = into(name, query)
