@@ -80,7 +80,7 @@ func TestCrashGoesBackToTheCheckpointAndItsPosition(t *testing.T) {
 	require.NoError(t, engine.Close())
 
 	engine, _ = resumed(t, dir, script, "", clock, freshet.Set("parallelism.default", "3"))
-	assert.Equal(t, "2", position(t, engine, "me"))
+	assert.Equal(t, "2", position(t, engine))
 	assert.Equal(t, []string{"[3]"}, viewRows(t, engine, "best"))
 	commit(engine, 8)
 	require.NoError(t, engine.Shutdown(t.Context()))
@@ -97,7 +97,7 @@ func TestRowsBetweenTwoTablesSurviveACrashAtAnyMoment(t *testing.T) {
 	const script = `CREATE TABLE first (k BIGINT); CREATE TABLE next (k BIGINT); CREATE MATERIALIZED VIEW sums AS SELECT COUNT(*), COALESCE(SUM(k), 0) FROM next`
 	for range 8 {
 		engine, _ := resumed(t, dir, script, `INSERT INTO next SELECT k FROM first`)
-		n, _ := strconv.Atoi(position(t, engine, "me"))
+		n, _ := strconv.Atoi(position(t, engine))
 		require.Equal(t, []string{fmt.Sprint([]int{n, n * (n + 1) / 2})}, viewRows(t, engine, "sums"))
 		var writing sync.WaitGroup
 		w := writer(t, engine, "first")

@@ -197,8 +197,9 @@ func TestTransfersNeverShowATotalButZero(t *testing.T) {
 					assert.NoError(t, tx.Commit(ctx))
 					if i%30 == 0 {
 						name := fmt.Sprintf("late_%d", seed)
-						assert.NoError(t, engine.Exec(ctx, "CREATE MATERIALIZED VIEW ? AS "+views["on_views"], freshet.Name(name)))
-						assert.Equal(t, []string{"[0]"}, viewRows(t, engine, name))
+						if assert.NoError(t, engine.Exec(ctx, "CREATE MATERIALIZED VIEW ? AS "+views["on_views"], freshet.Name(name))) {
+							assert.Equal(t, []string{"[0]"}, viewRows(t, engine, name))
+						}
 						assert.NoError(t, engine.Exec(ctx, "DROP MATERIALIZED VIEW ?", freshet.Name(name)))
 					}
 				}
@@ -214,15 +215,20 @@ func TestTransfersNeverShowATotalButZero(t *testing.T) {
 // watchZero checks every state that a view of one number shows.
 func watchZero(ctx context.Context, t *testing.T, engine *freshet.Engine, name string) {
 	view, err := freshet.OpenView[int64](engine, name)
-	assert.NoError(t, err)
-	changes, err := view.Subscribe(ctx)
-	assert.NoError(t, err)
+	if !assert.NoError(t, err) {
+		return
+	}
+	changes, err := view.Subscribe(context.WithoutCancel(ctx))
+	if !assert.NoError(t, err) {
+		return
+	}
 	var subscriber sync.WaitGroup
 	defer subscriber.Wait()
+	defer func() { assert.NoError(t, changes.Close()) }()
 	subscriber.Go(func() {
 		for change, err := range changes.Changes() {
 			assert.Zero(t, change.Row, name)
-			assert.Equal(t, err != nil, ctx.Err() != nil && err != nil, err)
+			assert.True(t, err == nil || ctx.Err() != nil, err)
 		}
 	})
 	for ctx.Err() == nil {
@@ -242,8 +248,9 @@ func imbalance(t *testing.T, engine *freshet.Engine) (sum int) {
 	defer func() { assert.NoError(t, snapshot.Close()) }()
 	for name, sign := range map[string]int{"paid_in": 1, "paid_out": -1} {
 		for found, err := range openView(t, engine, name).At(snapshot).Scan(freshet.Range{}) {
-			assert.NoError(t, err)
-			sum += sign * int(found[1].(int64))
+			if assert.NoError(t, err) {
+				sum += sign * int(found[1].(int64))
+			}
 		}
 	}
 	return sum
@@ -265,19 +272,19 @@ func TestTransactionIsAppliedWholeOrNotAtAll(t *testing.T) {
 	require.NoError(t, b.Insert(ctx, row{2}))
 	require.ErrorContains(t, tx.Commit(ctx), "change 2 retracts a row")
 	assert.Equal(t, []string{"[2]"}, viewRows(t, engine, "v"))
-	assert.Empty(t, position(t, engine, "me"))
+	assert.Empty(t, position(t, engine))
 
 	require.NoError(t, b.Insert(ctx, row{2}))
 	require.NoError(t, tx.Commit(ctx))
 	assert.Equal(t, []string{"[1]"}, viewRows(t, engine, "v"))
-	assert.Equal(t, "7", position(t, engine, "me"))
+	assert.Equal(t, "7", position(t, engine))
 	require.ErrorIs(t, tx.Commit(ctx), freshet.ErrClosed)
 	require.ErrorContains(t, a.In(open(t, "").Begin()).Insert(ctx, row{1}), "different engines")
 }
 
-func position(t *testing.T, engine *freshet.Engine, writer string) string {
+func position(t *testing.T, engine *freshet.Engine) string {
 	t.Helper()
-	at, err := engine.Position(writer)
+	at, err := engine.Position("me")
 	require.NoError(t, err)
 	return at
 }
@@ -398,7 +405,8 @@ func TestNewQueryStartsFromTheRowsOfAView(t *testing.T) {
 	assert.Equal(t, []string{"+I [ann 7]"}, changes(t, query(t, engine, `SELECT * FROM scores`)))
 	assert.Equal(t, []string{"+I [scores]"}, changes(t, query(t, engine, `SHOW MATERIALIZED VIEWS`)))
 	shown := query(t, engine, `SHOW CREATE MATERIALIZED VIEW scores`)
-	for change := range shown.Changes() {
+	for change, err := range shown.Changes() {
+		require.NoError(t, err)
 		require.NoError(t, engine.Exec(t.Context(), `DROP MATERIALIZED VIEW scores; `+change.Row[0].(string)))
 	}
 	assert.Equal(t, []string{"player"}, openView(t, engine, "scores").Key())
@@ -413,8 +421,8 @@ func TestViewLetsGoOfRowsAsTimePasses(t *testing.T) {
 	put(t, engine, "seen", row{"ann", clock.Now()})
 	assert.Equal(t, []string{"[ann]"}, viewRows(t, engine, "online"))
 	clock.Advance(time.Minute)
-	for change := range result.Changes() {
-		if change.Kind == changelog.Delete {
+	for change, err := range result.Changes() {
+		if require.NoError(t, err); change.Kind == changelog.Delete {
 			break
 		}
 	}
@@ -448,7 +456,9 @@ func TestCloseEndsEveryUseOfViews(t *testing.T) {
 			func() error { return w.Insert(ctx, row{"ann", 1}) },
 			func() error { return engine.Flush(ctx) },
 			func() error { _, _, err := view.Get(); return err },
-			func() error { return engine.Exec(ctx, `CREATE MATERIALIZED VIEW x AS SELECT * FROM best; DROP MATERIALIZED VIEW x`) },
+			func() error {
+				return engine.Exec(ctx, `CREATE MATERIALIZED VIEW x AS SELECT * FROM best; DROP MATERIALIZED VIEW x`)
+			},
 			func() error {
 				snapshot, err := engine.Snapshot(ctx, "best", "scores")
 				if err != nil {

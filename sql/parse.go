@@ -63,11 +63,26 @@ func Placeholders(script *diag.Script) (offsets []int, end int, err error) {
 		return nil, 0, err
 	}
 	for cursor.Peek(0).Kind != token.End {
+		for range patternLength(cursor) {
+			cursor.Next()
+		}
 		if t := cursor.Next(); t.Key == "?" {
 			offsets = append(offsets, int(t.Start))
 		}
 	}
 	return offsets, cursor.Pos().Offset, cursor.Err()
+}
+
+// patternLength counts the tokens of the PATTERN clause that comes next, if one does. A ? in there is a quantifier.
+func patternLength(cursor *token.Cursor) int {
+	if !cursor.At("PATTERN (") {
+		return 0
+	}
+	length := int(cursor.Peek(1).Span) + 2
+	if after := cursor.Peek(length).Key; after != "WITHIN" && after != "SUBSET" && after != "DEFINE" {
+		return 0
+	}
+	return length
 }
 
 func newCursor(script *diag.Script) (*token.Cursor, error) {

@@ -7,9 +7,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/engine"
 )
 
 // The exit statuses.
@@ -21,7 +24,8 @@ const (
 )
 
 const usage = `Usage: freshet run [--output table|json] (FILE | - | -e SQL)
-       freshet inspect DIR
+       freshet inspect [--output table|json] DIR [QUERY]
+       freshet savepoint DIR NEW_DIR
 
 run runs a script of Flink SQL, and prints each result as it changes.
 
@@ -32,6 +36,10 @@ run runs a script of Flink SQL, and prints each result as it changes.
 inspect verifies a checkpoint or savepoint, and lists its queries, operators, sizes and positions.
 
   DIR            its folder, or s3://bucket/prefix
+  QUERY          SQL to run over its materialized views instead, with no connector attached
+
+savepoint copies the last checkpoint of a script that has ended or been interrupted. To start from the copy,
+SET 'execution.state-recovery.path' to it.
 `
 
 // Main runs the command and returns its exit status. The end of ctx is an interrupt.
@@ -46,7 +54,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		complain("freshet: %v\n\n%s", err, usage)
 		return misused
 	}
-	switch err := call.do(ctx, stdin, stdout, stderr); {
+	switch err := call(ctx, &runner{stdin: stdin, stdout: stdout, stderr: stderr}); {
 	case ctx.Err() != nil && (err == nil || errors.Is(err, context.Cause(ctx))):
 		return interrupted
 	case err != nil:
@@ -56,76 +64,102 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	return succeeded
 }
 
-// invocation is a command line that makes sense.
-type invocation struct {
-	output string
-	file   string
-	sql    *string
-	// inspected is the storage for the inspect command, and empty for run.
-	inspected string
-}
+// action is a command line that makes sense.
+type action func(ctx context.Context, r *runner) error
 
-func (call invocation) do(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
-	if call.inspected != "" {
-		return inspect(ctx, call.inspected, stdout, stderr)
-	}
-	r := &runner{json: call.output == "json", stdin: stdin, stdout: stdout, stderr: stderr}
-	script, err := call.script(r)
-	if err != nil {
-		return err
-	}
-	return r.run(ctx, script)
-}
-
-func parseArguments(args []string) (call invocation, err error) {
+func parseArguments(args []string) (action, error) {
+	commands := map[string]func([]string) (action, error){"run": parseRun, "inspect": parseInspect, "savepoint": parseSavepoint}
 	switch {
 	case len(args) == 0:
-		return call, errors.New("no command was given")
+		return nil, errors.New("no command was given")
 	case args[0] == "help" || args[0] == "-h" || args[0] == "-help" || args[0] == "--help":
-		return call, flag.ErrHelp
-	case args[0] == "inspect":
-		return parseInspect(args[1:])
-	case args[0] != "run":
-		return call, fmt.Errorf("unknown command %s%s", diag.Quote(args[0]), diag.Suggest(args[0], []string{"run", "inspect", "help"}))
+		return nil, flag.ErrHelp
+	case commands[args[0]] == nil:
+		return nil, fmt.Errorf("unknown command %s%s", diag.Quote(args[0]), diag.Suggest(args[0], append(slices.Sorted(maps.Keys(commands)), "help")))
 	}
-	flags := flag.NewFlagSet("run", flag.ContinueOnError)
+	return commands[args[0]](args[1:])
+}
+
+func newFlags() *flag.FlagSet {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.StringVar(&call.output, "output", "table", "")
-	scripts := 0
+	return flags
+}
+
+// parseFlags returns the operands. Flags may follow those as well as come before them.
+func parseFlags(flags *flag.FlagSet, args []string) (operands []string, err error) {
+	for ; len(args) > 0; args = flags.Args()[min(1, flags.NArg()):] {
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		operands = append(operands, flags.Args()[:min(1, flags.NArg())]...)
+	}
+	return operands, nil
+}
+
+// wantsJSON reads the value of --output.
+func wantsJSON(output string) (bool, error) {
+	if output != "table" && output != "json" {
+		return false, fmt.Errorf("--output is table or json, not %s", diag.Quote(output))
+	}
+	return output == "json", nil
+}
+
+func parseRun(args []string) (action, error) {
+	var scripts []string
+	flags := newFlags()
+	output := flags.String("output", "table", "")
 	flags.Func("e", "", func(sql string) error {
-		call.sql, scripts = &sql, scripts+1
+		scripts = append(scripts, sql)
 		return nil
 	})
-	// Flags may follow the file as well as come before it.
-	for rest := args[1:]; len(rest) > 0; rest = flags.Args()[min(1, flags.NArg()):] {
-		if err := flags.Parse(rest); err != nil {
-			return call, err
-		}
-		if flags.NArg() > 0 {
-			call.file, scripts = flags.Arg(0), scripts+1
-		}
+	files, err := parseFlags(flags, args)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case scripts != 1:
-		return call, errors.New("run takes exactly one script")
-	case call.output != "table" && call.output != "json":
-		return call, fmt.Errorf("--output is table or json, not %s", diag.Quote(call.output))
+	if len(scripts)+len(files) != 1 {
+		return nil, errors.New("run takes exactly one script")
 	}
-	return call, nil
+	json, err := wantsJSON(*output)
+	return func(ctx context.Context, r *runner) error {
+		if r.json = json; scripts != nil {
+			return r.run(ctx, scripts[0])
+		}
+		script, err := r.readScript(files[0])
+		if err != nil {
+			return err
+		}
+		return r.run(ctx, script)
+	}, err
+}
+
+func parseSavepoint(args []string) (action, error) {
+	places, err := parseFlags(newFlags(), args)
+	if err == nil && (len(places) != 2 || slices.Contains(places, "")) {
+		err = errors.New("savepoint takes the folder of the checkpoints, and a new one for the copy")
+	}
+	return func(ctx context.Context, _ *runner) error {
+		from, err := storageAt(places[0])
+		if err != nil {
+			return err
+		}
+		to, err := storageAt(places[1])
+		if err != nil {
+			return err
+		}
+		return engine.CopySavepoint(ctx, from, to)
+	}, err
 }
 
 // mostScriptBytes is above the parser's own limit, which then words the refusal.
 const mostScriptBytes = 32 << 20
 
-func (call invocation) script(r *runner) (string, error) {
-	if call.sql != nil {
-		return *call.sql, nil
-	}
+func (r *runner) readScript(path string) (string, error) {
 	source := r.stdin
-	if call.file == "-" {
+	if path == "-" {
 		r.stdin = nil // the script uses it up, so no table can read it
 	} else {
-		file, err := os.Open(call.file)
+		file, err := os.Open(path)
 		if err != nil {
 			return "", err
 		}

@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"log/slog"
@@ -18,16 +17,30 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 )
 
-func parseInspect(args []string) (call invocation, err error) {
-	flags := flag.NewFlagSet("inspect", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	if err := flags.Parse(args); err != nil {
-		return call, err
+func parseInspect(args []string) (action, error) {
+	flags := newFlags()
+	output := flags.String("output", "table", "")
+	operands, err := parseFlags(flags, args)
+	if err != nil {
+		return nil, err
 	}
-	if call.inspected = flags.Arg(0); flags.NArg() != 1 || call.inspected == "" {
-		return call, errors.New("inspect takes exactly one folder or s3:// URL")
+	if len(operands) == 0 || len(operands) > 2 || operands[0] == "" {
+		return nil, errors.New("inspect takes one folder or s3:// URL, and perhaps a query")
 	}
-	return call, nil
+	json, err := wantsJSON(*output)
+	if json && len(operands) == 1 {
+		err = errors.New("--output json is for the result of a query")
+	}
+	return func(ctx context.Context, r *runner) (err error) {
+		if len(operands) == 1 {
+			return inspect(ctx, operands[0], r.stdout, r.stderr)
+		}
+		r.json = json
+		if r.views, err = storageAt(operands[0]); err != nil {
+			return err
+		}
+		return r.run(ctx, operands[1])
+	}, err
 }
 
 // inspect verifies and describes the checkpoint or savepoint that a start would restore. It takes no lock.

@@ -67,7 +67,7 @@ table "clicks", 0 B, ended
 		assert.Empty(t, stdout)
 		assert.Contains(t, stderr, want)
 	}
-	status, _, stderr := run(t.Context(), "", "inspect", "a", "b")
+	status, _, stderr := run(t.Context(), "", "inspect", "a", "b", "c")
 	assert.Equal(t, 2, status)
-	assert.Contains(t, stderr, "exactly one folder")
+	assert.Contains(t, stderr, "takes one folder")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/result"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/sql"
+	"github.com/freshet-sql/freshet/storage"
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
@@ -27,6 +28,7 @@ type runner struct {
 	stdout, stderr io.Writer
 	engine         *engine.Engine
 	claims         []checkpoint.Name
+	views          storage.Storage // if not nil, a savepoint whose views the script starts with
 
 	firstFaults sync.Map // of the running job: an unparsable record's error, by operator
 }
@@ -51,6 +53,11 @@ func (r *runner) run(ctx context.Context, text string) error {
 		return err
 	}
 	defer r.engine.Close()
+	if r.views != nil {
+		if err := r.engine.LoadViews(ctx, r.views); err != nil {
+			return err
+		}
+	}
 	var names []string
 	names, r.claims = nameJobs(script.Statements)
 	for i, statement := range script.Statements {

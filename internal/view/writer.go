@@ -40,7 +40,7 @@ func (w *writer) EndEpoch() error {
 	v, epoch, ctx := w.view, w.context.Epoch(), w.context.Lifetime()
 	// A job that drains ends without a barrier, and one that has stopped may have lost rows.
 	if epoch.Number <= w.epoch || ctx.Err() != nil {
-		return nil
+		return ctx.Err()
 	}
 	w.epoch = epoch.Number
 	readers := w.readers()
