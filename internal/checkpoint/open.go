@@ -36,7 +36,7 @@ const (
 // Damage matches [diag.ErrCorrupt], and an unknown format [diag.ErrIncompatible].
 func Open(ctx context.Context, in storage.Storage, options Options) (*Store, error) {
 	s := &Store{
-		storage:  in,
+		storage:  contained{in},
 		readOnly: options.ReadOnly,
 		retain:   cmp.Or(max(options.Retain, 0), defaultRetain),
 		logger:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),

@@ -24,6 +24,7 @@ func (s *Store) Export(ctx context.Context, to storage.Storage, skip func(Name, 
 	savepoint := newCheckpoint(newToken(), 1, c)
 	savepoint.Savepoint = true
 
+	to = contained{to}
 	defer func() { err = inStorage(to, err) }()
 	unlock, err := to.Lock(ctx)
 	if err != nil {

@@ -78,9 +78,7 @@ func (e *epochs) cut(epoch int64) {
 	e.reset()
 	e.sent = epoch
 	for _, feed := range e.job.feeds {
-		if !feed.relayed && !feed.whole {
-			feed.pushBarrier(Epoch{epoch, feed.loading})
-		}
+		feed.endEpoch(epoch)
 	}
 }
 

@@ -2,6 +2,7 @@ package dataflow
 
 import (
 	"context"
+	"slices"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -18,7 +19,8 @@ type Feed struct {
 	attached bool
 	loading  bool
 	relayed  bool
-	whole    bool // no barrier comes before its end
+	owed     []int64 // the epochs that have ended, and whose barriers have yet to be relayed
+	whole    bool    // no barrier comes before its end
 }
 
 // Backlog is the partition whose silence holds a watermark back while rows come in no time order. It is never idle.
@@ -91,7 +93,29 @@ func (f *Feed) RelayFrom(upstream *Job) int64 {
 }
 
 // Relay follows the rows of an epoch with its barrier.
-func (f *Feed) Relay(epoch Epoch) { f.pushBarrier(epoch) }
+func (f *Feed) Relay(epoch Epoch) {
+	f.loading, f.owed = epoch.Loading, slices.DeleteFunc(f.owed, func(owed int64) bool { return owed <= epoch.Number })
+	f.pushBarrier(epoch)
+}
+
+// EndRelay says that the other job has drained. The feed stays open and makes its own barriers,
+// since a job takes part in a checkpoint only with all its tasks.
+func (f *Feed) EndRelay() {
+	for _, epoch := range f.owed {
+		f.pushBarrier(Epoch{epoch, f.loading})
+	}
+	f.relayed, f.owed = false, nil
+}
+
+func (f *Feed) endEpoch(epoch int64) {
+	switch {
+	case !f.attached || f.whole:
+	case f.relayed:
+		f.owed = append(f.owed, epoch)
+	default:
+		f.pushBarrier(Epoch{epoch, f.loading})
+	}
+}
 
 func (f *Feed) pushBarrier(epoch Epoch) {
 	if f.attached {

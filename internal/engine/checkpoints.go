@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,8 @@ type checkpoints struct {
 	// The engine's lock guards these.
 	store   *checkpoint.Store        // nil until the engine is started, and then the same
 	dropped map[checkpoint.Name]bool // before that
+	// awaited are yet to be declared, and have state that follows views. Until they are, no view runs and gets ahead of it.
+	awaited []checkpoint.Name
 
 	counter atomic.Int64 // numbers the sinks' transactions
 	wanted  chan struct{}
@@ -105,6 +108,30 @@ func OpenStorage(place string, remote func(url string) (storage.Storage, error))
 		return nil, diag.Errorf(diag.ErrInvalid, "a setting can name only a local folder; give any other storage to Open as an option")
 	}
 	return remote(place)
+}
+
+// expect notes the names that will be declared, of which some jobs have been.
+func (c *checkpoints) expect(names []checkpoint.Name, declared []*Job) {
+	c.awaited = slices.DeleteFunc(slices.Clone(names), func(name checkpoint.Name) bool {
+		owner, _ := c.store.Owner(name)
+		return len(owner.Inputs) == 0
+	})
+	for _, job := range declared {
+		c.declare(job)
+	}
+}
+
+// declare notes a new job. One that needs a view's rows cannot wait for those that come after it. c may be nil.
+func (c *checkpoints) declare(job *Job) {
+	if c != nil {
+		needsViews := job.view == nil && len(job.follows) > 0
+		c.awaited = slices.DeleteFunc(c.awaited, func(name checkpoint.Name) bool { return needsViews || name == job.stateName() })
+	}
+}
+
+// lets reports whether a job may run. c may be nil.
+func (c *checkpoints) lets(job *Job) bool {
+	return c == nil || c.store != nil && (job.view == nil || len(c.awaited) == 0)
 }
 
 // want asks for a checkpoint soon.

@@ -12,6 +12,7 @@ import (
 )
 
 // waves returns the jobs in groups, such that a job comes after those that write the tables and views it reads.
+// A checkpointed one goes with its views instead, so that those which share a reader stop at one position.
 func (e *Engine) waves() (waves [][]*Job) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -25,7 +26,8 @@ func (e *Engine) waves() (waves [][]*Job) {
 			}
 		}
 		for _, job := range waiting {
-			if slices.ContainsFunc(job.reads, func(t *fed.Table) bool { return written[t] }) || slices.ContainsFunc(job.follows, func(v *View) bool { return kept[v] }) {
+			comesFirst := func(v *View) bool { return kept[v] && (!job.checkpointed || slices.Contains(later, v.job)) }
+			if slices.ContainsFunc(job.reads, func(t *fed.Table) bool { return written[t] }) || slices.ContainsFunc(job.follows, comesFirst) {
 				later = append(later, job)
 			} else {
 				wave = append(wave, job)
@@ -140,10 +142,13 @@ func (e *Engine) drain(jobs ...*Job) {
 	e.timeline.Lock()
 	defer e.timeline.Unlock()
 	for _, job := range jobs {
-		if r := job.run.Load(); job.checkpointed && r.started {
+		switch r := job.run.Load(); {
+		case job.rollback != nil:
+			job.cancel(errInterrupted)
+		case job.checkpointed && r.started:
 			job.stopping = true
 			e.checkpoints.want()
-		} else {
+		default:
 			r.flow.Drain()
 		}
 	}

@@ -68,7 +68,8 @@ func (x *execution) start(ctx context.Context, statement ast.Statement, graph pl
 	e := x.Engine
 	e.jobs = append(e.jobs, job)
 	e.running.Go(func() { e.watch(job) })
-	if view == nil {
+	e.checkpoints.declare(job)
+	if e.startWaiting(); view == nil {
 		e.launchReaders()
 	}
 	return Outcome{Result: job.result, Job: job}, nil
@@ -216,16 +217,26 @@ func (j *Job) Cancel(cause error) { j.cancel(cause) }
 
 // Interrupt ends an endless job in good order, and a bounded one if a checkpoint can hold what it has done.
 // Otherwise half of a bounded job is worth nothing, so it is cancelled.
+// The views stop at the same checkpoint as a job that follows one, which could otherwise not go on from there.
 func (j *Job) Interrupt(cause error) {
 	e := j.execution.Engine
 	e.timeline.Lock()
 	resumable := j.checkpointed && j.run.Load().atCheckpoint()
 	e.timeline.Unlock()
-	if j.Bounded() && !resumable {
+	switch {
+	case j.Bounded() && !resumable:
 		j.cancel(cause)
-	} else {
+	case j.checkpointed && len(j.follows) > 0:
+		e.drain(append(e.viewJobs(), j)...)
+	default:
 		e.drain(j)
 	}
+}
+
+func (e *Engine) viewJobs() []*Job {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(e.jobs), func(job *Job) bool { return job.view == nil })
 }
 
 // Stop drains the job and commits its sinks. When ctx ends first, it stops the job at once.

@@ -30,9 +30,8 @@ func (e *Engine) Start(ctx context.Context, expected ...checkpoint.Name) error {
 	if c == nil || e.startedCheckpoints() != nil {
 		return nil
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(e.ctx, func() { cancel(errClosed) })()
+	ctx, cancel := e.untilClosed(ctx)
+	defer cancel()
 	store, err := checkpoint.Open(ctx, c.storage, checkpoint.Options{Wait: c.WaitForLock, Retain: c.Retained, Logger: e.config.Logger})
 	if err != nil {
 		return err
@@ -45,6 +44,16 @@ func (e *Engine) Start(ctx context.Context, expected ...checkpoint.Name) error {
 		return errors.Join(err, store.Close())
 	}
 	return nil
+}
+
+// untilClosed returns a context that also ends when the engine closes.
+func (e *Engine) untilClosed(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(e.ctx, func() { cancel(errClosed) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
 }
 
 func (e *Engine) startFrom(ctx context.Context, c *checkpoints, store *checkpoint.Store, expected []checkpoint.Name) (broken bool, err error) {
@@ -64,6 +73,7 @@ func (e *Engine) startFrom(ctx context.Context, c *checkpoints, store *checkpoin
 	}
 	c.store = store
 	c.counter.Store(store.Counter())
+	c.expect(expected, e.jobs)
 	for _, table := range e.fed {
 		if err := e.restoreTable(ctx, table, e.mismatches[table]); err != nil {
 			e.cancel(err)

@@ -65,12 +65,15 @@ func (e *Engine) rollbackCluster(job *Job, ended *run) []*Job {
 			job.err = fmt.Errorf("%w; it cannot roll back to its checkpoint, because the table %s cannot be replayed", job.err, diag.Quote(table))
 			return nil
 		}
-		if member.rollback != nil || member.stopping {
+		if member.rollback != nil || member.stopping || slices.ContainsFunc(member.follows, (*View).hasFailed) {
 			return nil
 		}
 	}
 	return cluster
 }
+
+// hasFailed reports whether the view will never again have rows to give. The engine must be locked.
+func (v *View) hasFailed() bool { return v.ended && v.job.err != nil }
 
 // unreplayable names a table that keeps the job from going back to its checkpoint, if one does. The timeline must be locked.
 func (j *Job) unreplayable() string {

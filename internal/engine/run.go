@@ -76,7 +76,7 @@ func (e *Engine) mayRun(job *Job, along ...*Job) bool {
 	waits := func(v *View) bool {
 		return v.job != nil && !v.ended && !v.job.run.Load().started && !slices.Contains(along, v.job)
 	}
-	return (e.checkpoints == nil || e.checkpoints.store != nil) && job.rollback == nil && !slices.ContainsFunc(job.follows, waits)
+	return e.checkpoints.lets(job) && job.rollback == nil && !slices.ContainsFunc(job.follows, waits)
 }
 
 // waiting returns the jobs that have not started and now can.
@@ -100,6 +100,7 @@ func (e *Engine) startWaiting() {
 		}
 	}
 	e.launchReaders()
+	e.checkpoints.nudge()
 }
 
 // startJobs restores some jobs and starts them at one moment. After an error none has started.

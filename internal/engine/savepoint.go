@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ func (e *Engine) Savepoint(ctx context.Context, to storage.Storage) error {
 	if err := e.AwaitDurable(ctx, true); err != nil {
 		return err
 	}
+	ctx, cancel := e.untilClosed(ctx)
+	defer cancel()
 	c := e.startedCheckpoints()
 	select {
 	case c.turn <- struct{}{}:
@@ -33,7 +36,10 @@ func (e *Engine) Savepoint(ctx context.Context, to storage.Storage) error {
 	if err := e.publishAll(ctx); err != nil {
 		return err
 	}
-	return c.store.Export(ctx, to, isSink)
+	if err := c.store.Export(ctx, to, isSink); err != nil {
+		return cmp.Or(context.Cause(e.ctx), err)
+	}
+	return nil
 }
 
 // publishAll returns when the sinks have published what the newest checkpoint holds. No other may be taken meanwhile.

@@ -96,7 +96,7 @@ func (v *View) Version() int64 { return v.version.Load() }
 func (v *View) SetVersion(version int64) { v.version.Store(version) }
 
 // Stop makes every read fail from now on, and ends the subscriptions and the jobs that follow the view.
-// With inOrder, those end as if they had been drained. The view's own job must have ended.
+// With inOrder, that is no error for the subscriptions, and the jobs go on until they are drained. The view's own job must have ended.
 func (v *View) Stop(reason error, inOrder bool) {
 	v.setStatus(nil, reason)
 	v.Interrupt(reason, inOrder)
@@ -106,8 +106,8 @@ func (v *View) Stop(reason error, inOrder bool) {
 func (v *View) Interrupt(reason error, inOrder bool) {
 	v.timeline.Lock()
 	for _, r := range slices.Clone(v.readers) {
-		if inOrder {
-			r.feed.Drain()
+		if inOrder && r.first == 0 {
+			r.feed.EndRelay()
 		} else {
 			r.feed.Fail(reason)
 		}
