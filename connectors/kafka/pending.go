@@ -63,16 +63,16 @@ func takeBytes(in *saved.Reader) []byte {
 	return nil
 }
 
-// replay gives the records of a transaction to send, a batch at a time. They refer to data.
+// replay gives the records of a transaction to send, a run at a time in the same memory. They refer to data.
 func replay(data []byte, send func([]kgo.Record) error) error {
 	if len(data) == 0 || data[0] != pendingVersion {
 		return diag.Errorf(diag.ErrIncompatible, "the checkpoint's pending transaction is not one that this Kafka sink can read")
 	}
 	in, topic := saved.NewReader(data[1:]), ""
+	const run = 256
+	records := make([]kgo.Record, 0, run)
 	for in.More() {
-		const shortestRecord = 5
-		records := make([]kgo.Record, 0, min(vec.BatchSize, len(data)/shortestRecord+1))
-		for in.More() && len(records) < cap(records) {
+		for records = records[:0]; in.More() && len(records) < run; {
 			if name := takeBytes(&in); name != nil {
 				topic = string(name)
 			}

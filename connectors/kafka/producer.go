@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,14 +14,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 const (
-	// mostBufferedRecords bounds the memory of records so small that 'buffer.memory' would not.
-	mostBufferedRecords = 100_000
+	// mostSlabs bounds the memory of records so small that 'buffer.memory' would not.
+	mostSlabs = 64
 	// unknownTopicTries gives a topic that is created on first use some time to appear.
 	unknownTopicTries = 10
 )
+
+type slab [vec.BatchSize]kgo.Record
 
 // producer is a client that sends records. It does its own waiting for room, so that the wait can be limited.
 type producer struct {
@@ -28,6 +32,12 @@ type producer struct {
 	delivery *deliveryOptions
 	// refusal is the first error of a record. The client retries all that may pass, so it is final.
 	refusal atomic.Pointer[error]
+
+	// A record is large and full of pointers, so its memory is used again once a flush has shown that the client is done with it.
+	lent  []*slab
+	spare sync.Pool
+	free  []kgo.Record // the rest of the last slab
+	held  int64        // the bytes that the lent slabs refer to
 }
 
 func newProducer(t *table, more ...kgo.Opt) (*producer, error) {
@@ -48,15 +58,33 @@ func (p partitioner) ForTopic(topic string) kgo.TopicPartitioner {
 	return kgo.UniformBytesPartitioner(stickyBytes, true, true, nil).ForTopic(topic)
 }
 
-// send hands records to the client without waiting. Those with no timestamp get now.
+// send hands copies of records to the client without waiting. Those with no timestamp get now.
 func (p *producer) send(records []kgo.Record, now time.Time) {
 	note := p.note
 	for i := range records {
-		if records[i].Timestamp.IsZero() {
-			records[i].Timestamp = now
+		r := p.newRecord()
+		if *r = records[i]; r.Timestamp.IsZero() {
+			r.Timestamp = now
 		}
-		p.Produce(context.Background(), &records[i], note)
+		p.held += int64(len(r.Key) + len(r.Value))
+		for _, header := range r.Headers {
+			p.held += int64(len(header.Key) + len(header.Value))
+		}
+		p.Produce(context.Background(), r, note)
 	}
+}
+
+func (p *producer) newRecord() *kgo.Record {
+	if len(p.free) == 0 {
+		s, reused := p.spare.Get().(*slab)
+		if !reused {
+			s = new(slab)
+		}
+		p.lent, p.free = append(p.lent, s), s[:]
+	}
+	r := &p.free[0]
+	p.free = p.free[1:]
+	return r
 }
 
 func (p *producer) note(r *kgo.Record, err error) {
@@ -82,7 +110,7 @@ func (p *producer) refused() error {
 }
 
 func (p *producer) makeRoom(ctx context.Context) error {
-	if p.BufferedProduceBytes() < p.delivery.bufferSize && p.BufferedProduceRecords() < mostBufferedRecords {
+	if p.held < p.delivery.bufferSize && len(p.lent) < mostSlabs {
 		return p.refused()
 	}
 	return p.flush(ctx)
@@ -92,6 +120,12 @@ func (p *producer) flush(ctx context.Context) error {
 	err := p.within(ctx, p.delivery.patience, "delivery.timeout.ms", "writing records", p.Flush)
 	if refusal := p.refused(); refusal != nil {
 		return refusal
+	}
+	if err == nil {
+		for _, s := range p.lent {
+			p.spare.Put(s)
+		}
+		p.lent, p.free, p.held = nil, nil, 0
 	}
 	return err
 }

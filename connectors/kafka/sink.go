@@ -102,21 +102,22 @@ type writer struct {
 	encoder  *encoder
 	producer *producer
 	arena    vec.Arena
+	records  []kgo.Record // of the batch in hand, which is sent whole or not at all
 }
 
 func (w *writer) Write(b connectors.Batch) error {
 	if err := w.producer.makeRoom(w.ctx); err != nil {
 		return err
 	}
-	records, now := make([]kgo.Record, 0, b.Len()), time.Now()
+	records := w.records[:0]
 	err := w.encoder.encode(b, func(r *kgo.Record) {
 		records = append(records, kgo.Record{Topic: r.Topic, Timestamp: r.Timestamp, Key: w.keep(r.Key), Value: w.keep(r.Value)})
 		if len(r.Headers) > 0 {
 			records[len(records)-1].Headers = slices.Clone(r.Headers)
 		}
 	})
-	if err == nil {
-		w.producer.send(records, now)
+	if w.records = records; err == nil {
+		w.producer.send(records, time.Now())
 	}
 	return err
 }

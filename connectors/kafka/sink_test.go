@@ -1,6 +1,7 @@
 package kafka_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -80,6 +81,23 @@ func TestSinkReportsABrokerThatStaysAwayAndLosesNothing(t *testing.T) {
 	require.NoError(t, persist(func() error { return w.Write(b.batch("c")) }))
 	require.NoError(t, persist(w.Commit))
 	assert.Equal(t, []string{"a", "b", "c"}, b.shown())
+}
+
+func TestManyBatchesArriveWholeAndInOrder(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, 1)
+	w := b.writer(pairs{"properties.buffer.memory", "8000"})
+	var want []string
+	for range 10 {
+		var words []any
+		for range 700 {
+			want = append(want, strconv.Itoa(len(want)))
+			words = append(words, want[len(want)-1])
+		}
+		require.NoError(t, w.Write(b.batch(words...)))
+	}
+	require.NoError(t, w.Commit())
+	assert.Equal(t, want, b.shown())
 }
 
 func TestRecordsThatKafkaRefusesFailTheSink(t *testing.T) {
