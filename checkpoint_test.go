@@ -287,35 +287,44 @@ func TestSecondEngineIsRefusedOrWaitsItsTurn(t *testing.T) {
 	assert.Equal(t, []string{"[ann 1]"}, viewRows(t, patient, "scores"))
 }
 
-// fillable is a storage whose disk can be full.
-type fillable struct {
+// faulty is a storage whose writes can be made to fail.
+type faulty struct {
 	storage.Storage
-	full atomic.Bool
+	fault atomic.Pointer[error]
 }
 
-func (f *fillable) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
-	if f.full.Load() {
-		return syscall.ENOSPC
+func (f *faulty) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
+	if fault := f.fault.Load(); fault != nil {
+		return *fault
 	}
 	return f.Storage.Write(ctx, name, fill)
 }
 
 func TestFullDiskFailsTheCheckpointAndTheNextOneMakesUp(t *testing.T) {
 	dir, outside := t.TempDir(), newJournal()
-	disk := &fillable{Storage: storage.Dir(dir)}
+	disk := &faulty{Storage: storage.Dir(dir)}
 	engine, _ := resumed(t, dir, journalSQL+scoresSQL, `INSERT INTO sink SELECT points FROM games`, outside.option(), freshet.WithCheckpoints(disk, 0))
 	put(t, engine, "games", row{"ann", 1})
-	disk.full.Store(true)
+	disk.fault.Store(new(error(syscall.ENOSPC)))
 	require.ErrorIs(t, engine.Checkpoint(t.Context()), syscall.ENOSPC)
 	put(t, engine, "games", row{"bob", 2})
 	assert.Len(t, viewRows(t, engine, "scores"), 2)
 	assert.Empty(t, outside.shown())
-	disk.full.Store(false)
+	disk.fault.Store(nil)
 	require.NoError(t, engine.Checkpoint(t.Context()))
 	require.NoError(t, engine.Close())
 	engine, _ = resumed(t, dir, journalSQL+scoresSQL, `INSERT INTO sink SELECT points FROM games`, outside.option())
 	assert.Equal(t, []string{"[ann 1]", "[bob 2]"}, viewRows(t, engine, "scores"))
 	assert.Equal(t, []int64{1, 2}, outside.shown())
+}
+
+func TestEngineThatHasLostItsLockStops(t *testing.T) {
+	dir := t.TempDir()
+	leased := &faulty{Storage: storage.Dir(dir)}
+	engine, job := resumed(t, dir, journalSQL+scoresSQL, `INSERT INTO sink SELECT points FROM games`, newJournal().option(), freshet.WithCheckpoints(leased, 0))
+	leased.fault.Store(&storage.ErrLocked)
+	require.ErrorIs(t, engine.Checkpoint(t.Context()), storage.ErrLocked)
+	require.ErrorIs(t, job.Wait(t.Context()), storage.ErrLocked)
 }
 
 func TestCheckpointsComeByTheClock(t *testing.T) {

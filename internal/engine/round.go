@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/fed"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/storage"
 )
 
 // round is one checkpoint being taken. It is cut at one commit, collected from the jobs as its barrier passes
@@ -64,6 +66,11 @@ func (e *Engine) takeCheckpoint(c *checkpoints) {
 	}
 	r.outcome.err = err
 	close(r.outcome.done)
+	if errors.Is(err, storage.ErrLocked) {
+		// Another process has taken the state over, so nothing that this one does could ever last.
+		e.cancel(err)
+		e.refuseWork()
+	}
 }
 
 // cut starts a round, unless that has to wait.
