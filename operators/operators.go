@@ -25,14 +25,20 @@ import (
 type Ends interface {
 	Reader(*plan.Scan) dataflow.Source
 	Writer(*plan.Sink) func(*dataflow.Context) (dataflow.Operator, error)
+	// DescribeView follows the Writer of a materialized view, and tells where its rows come from.
+	DescribeView(*saved.Shape)
 }
 
 // Stages returns the stages of a graph, each after its inputs.
 func Stages(graph plan.Graph, ends Ends, parallelism int, checkpointed bool, env *expr.Env) []*dataflow.Stage {
 	b := &builder{ends: ends, parallelism: parallelism, checkpointed: checkpointed, env: env, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]bool{}}
-	b.shapes = shape.Of(graph, env.Zone.String())
+	var view *saved.Shape
+	b.shapes, view = shape.Of(graph, env.Zone.String())
 	for _, step := range graph {
 		b.outputs[step] = b.add(step)
+	}
+	if view != nil {
+		ends.DescribeView(view)
 	}
 	return b.stages
 }

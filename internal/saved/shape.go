@@ -16,7 +16,13 @@ type Shape struct {
 	Calls []Call   `json:"calls,omitempty"`
 	// Traits is everything else that the state depends on, such as the size of a window.
 	Traits map[string]string `json:"traits,omitempty"`
+	// Tail is set for a materialized view and the step that materializes its rows. It spells the nearest stateful
+	// operators or tables, and the filters and other steps without state that choose among their rows. [Match] ignores it.
+	Tail string `json:"tail,omitempty"`
 }
+
+// SharedKey names the trait of a view that shows one of several rows which have the same key.
+const SharedKey = "row shown of those with one key"
 
 // Input is what an operator takes from one of its inputs.
 type Input struct {

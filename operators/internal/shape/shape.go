@@ -17,7 +17,8 @@ import (
 // Of returns the shape of each step that keeps state from one epoch to the next.
 // Steps that only batch mode has get none, since it takes no checkpoints.
 // For a sink, it is that of the step which materializes its input. zone names the session's time zone.
-func Of(graph plan.Graph, zone string) map[*plan.Step]*saved.Shape {
+// If the graph fills a materialized view, view is the part of that view's shape which the plan decides.
+func Of(graph plan.Graph, zone string) (shapes map[*plan.Step]*saved.Shape, view *saved.Shape) {
 	shapes, outputs, counts := map[*plan.Step]*saved.Shape{}, map[*plan.Step]output{}, map[string]int{}
 	for _, step := range graph {
 		d := &describer{step: step, origins: origins{}, zone: zone, shape: &saved.Shape{Version: saved.Version, Traits: map[string]string{}}}
@@ -30,10 +31,14 @@ func Of(graph plan.Graph, zone string) map[*plan.Step]*saved.Shape {
 			d.shape.ID = fmt.Sprintf("%s#%d", stem, counts[stem])
 			shapes[step], out.from = d.shape, []string{d.shape.ID}
 		}
+		out.tail = d.tail(outputs)
+		if sink, ok := step.Node.(*plan.Sink); ok && sink.Target.Kept {
+			d.shape.Tail, view = out.tail, d.view(sink, out.tail)
+		}
 		out.origins = d.outputOrigins(outputs)
 		outputs[step] = out
 	}
-	return shapes
+	return shapes, view
 }
 
 // output is what the readers of a step know of it.
@@ -41,6 +46,7 @@ type output struct {
 	origins []string // by position
 	from    []string // for [saved.Input.From]
 	tables  []string // all that it depends on, sorted
+	tail    string   // for [saved.Shape.Tail]
 }
 
 type describer struct {
@@ -265,7 +271,7 @@ func (d *describer) lookup(n *plan.Lookup) {
 	d.storesRows("lookup", nil)
 	d.shape.Added = d.columns(join.Right.Columns())
 	d.trait("table", n.Scan.Source.Name)
-	d.trait("lookup", joined(n.Keys, func(k plan.JoinKey) string { return d.spell(k.Left) + " = " + d.spell(k.Right) }))
+	d.trait("lookup", d.lookupKeys(n))
 	d.pairing(join)
 }
 
