@@ -29,6 +29,11 @@ func startBefore(t *testing.T, query string) *restartRig {
 // restartReader gives events a reader, whatever the query under test reads.
 var restartReader = into("everything", "SELECT id FROM events")
 
+const (
+	overLast  = "SELECT %s FROM events WINDOW w AS (PARTITION BY k ORDER BY pt ROWS BETWEEN %s PRECEDING AND CURRENT ROW)"
+	threeRows = "SELECT * FROM events MATCH_RECOGNIZE (PARTITION BY k ORDER BY pt MEASURES %s PATTERN (A B C) DEFINE C AS C.k > 0)"
+)
+
 func TestChangedQueriesKeepTheirState(t *testing.T) {
 	const top = "SELECT %s FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v DESC) AS place FROM events) WHERE place <= 2"
 	for name, c := range map[string]struct {
@@ -64,6 +69,24 @@ func TestChangedQueriesKeepTheirState(t *testing.T) {
 		"rank with fewer columns": {
 			before: fmt.Sprintf(top, "id, s, place"), after: fmt.Sprintf(top, "s AS text"),
 			want: map[string]int{"[a]": -1, "[c]": 1},
+		},
+		"call added to a moving frame": {
+			before: fmt.Sprintf(overLast, "SUM(v) OVER w AS a, MAX(s) OVER w AS b", "1"), after: fmt.Sprintf(overLast, "MIN(v) OVER w AS a, COUNT(*) OVER w AS b", "1"),
+			want: map[string]int{"[20 2]": 1},
+		},
+		"calls of a growing frame dropped and reordered": {
+			before: fmt.Sprintf(overLast, "MAX(s) OVER w AS a, SUM(v) OVER w AS b, COUNT(DISTINCT s) OVER w AS c", "UNBOUNDED"),
+			after:  fmt.Sprintf(overLast, "COUNT(DISTINCT s) OVER w AS c, SUM(v) OVER w AS b", "UNBOUNDED"),
+			want:   map[string]int{"[3 60]": 1},
+		},
+		"revised call dropped": {
+			before: "SELECT id, MAX(s) OVER (PARTITION BY k) AS a, SUM(v) OVER (PARTITION BY k) AS b FROM events",
+			after:  "SELECT SUM(v) OVER (PARTITION BY k) AS b FROM events",
+			want:   map[string]int{"[30]": -2, "[60]": 3},
+		},
+		"other measures": {
+			before: fmt.Sprintf(threeRows, "A.id AS a, B.s AS b, A.v AS c"), after: fmt.Sprintf(threeRows, "A.s AS a, SUM(B.v) AS b"),
+			want: map[string]int{"[1 a 20]": 1},
 		},
 		"time to live": {
 			before: "SELECT k, SUM(v) AS n FROM events GROUP BY k", after: "SELECT k, SUM(v) AS n FROM events GROUP BY k",
@@ -101,6 +124,9 @@ func TestOtherChangesAreRefusedByWhatDiffers(t *testing.T) {
 		{join, "SELECT e.s FROM events e FULL JOIN items i ON e.k = i.k", "the type of join was left and is now full"},
 		{join, join + " AND e.s > CAST(i.k AS STRING)", "the condition was"},
 		{fmt.Sprintf(self, "a"), fmt.Sprintf(self, "b"), "(events.s) is needed and was not stored"},
+		{fmt.Sprintf(overLast, "SUM(v) OVER w AS n", "1"), fmt.Sprintf(overLast, "SUM(id) OVER w AS n", "1"), "(events.id) is needed and was not stored"},
+		{fmt.Sprintf(overLast, "SUM(v) OVER w AS n", "1"), fmt.Sprintf(overLast, "SUM(v) OVER w AS n", "2"), "the frame was ROWS -1 TO 0"},
+		{fmt.Sprintf(threeRows, "A.id AS a"), fmt.Sprintf(threeRows, "A.v AS a"), "(events.v) is needed and was not stored"},
 		{fmt.Sprintf(top, 2), fmt.Sprintf(top, 3), "the range of places was 1 to 2 and is now 1 to 3"},
 		{fmt.Sprintf(tumble, 5), fmt.Sprintf(tumble, 6), "the window was TUMBLE(events.ts, size 5000 ms"},
 	} {
