@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,6 +54,7 @@ func (s *suite) stops() int {
 
 func TestRestarts(t *testing.T) {
 	quick := raceDetector || testing.Short()
+	golden := goldenKinds(t)
 	for _, path := range casePaths(t) {
 		t.Run(suiteName(path), func(t *testing.T) {
 			s := loadSuite(t, path)
@@ -62,7 +64,9 @@ func TestRestarts(t *testing.T) {
 					tabled := slices.DeleteFunc(slices.Clone(s.cases), func(c testCase) bool { return c.check != "final" && c.check != "changelog" })
 					for i, c := range tabled {
 						if !quick || i%8 == 0 && (!s.heavy || i == 8) {
-							t.Run(c.name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { c.runWithRestarts(t, seed, s.stops()) }) })
+							t.Run(c.name, func(t *testing.T) {
+								synctest.Test(t, func(t *testing.T) { c.runWithRestarts(t, seed, s.stops(), golden) })
+							})
 						}
 					}
 				})
@@ -71,7 +75,7 @@ func TestRestarts(t *testing.T) {
 	}
 }
 
-func (c testCase) runWithRestarts(t *testing.T, seed uint64, stops int) {
+func (c testCase) runWithRestarts(t *testing.T, seed uint64, stops int, golden []string) {
 	time.Sleep(time.Until(time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC))) // the bubble's clock starts before the recordings
 	script, err := sql.Parse(c.script)
 	require.NoError(t, err)
@@ -93,9 +97,33 @@ func (c testCase) runWithRestarts(t *testing.T, seed uint64, stops int) {
 	if slices.ContainsFunc(r.recordings, func(rec *recording) bool { return rec.lastCut > 0 }) && !r.putOff {
 		assert.Positive(t, r.midway, "it was never restored in the middle of its input")
 	}
+	assert.Subset(t, golden, r.kinds, "a new kind of operator needs a golden checkpoint")
 	if err := r.result.match(c, false); err != nil {
 		t.Error(err)
 	}
+}
+
+// goldenKinds lists the kinds of operator that the golden checkpoints have.
+func goldenKinds(t *testing.T) (kinds []string) {
+	folders, err := filepath.Glob("../../testdata/checkpoints/*/*/checkpoint")
+	require.NoError(t, err)
+	for _, folder := range folders {
+		store, err := checkpoint.Open(t.Context(), storage.Dir(folder), checkpoint.Options{ReadOnly: true})
+		require.NoError(t, err)
+		kinds = append(kinds, kindsOf(store.Owners()...)...)
+		require.NoError(t, store.Close())
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+func kindsOf(owners ...checkpoint.Owner) (kinds []string) {
+	for _, owner := range owners {
+		for _, operator := range owner.Operators {
+			kinds = append(kinds, operator.Shape.Kind)
+		}
+	}
+	return kinds
 }
 
 // restarts runs a script in one engine after another, and gathers the changes of its last statement
@@ -107,6 +135,7 @@ type restarts struct {
 	storage    storage.Storage
 	recordings []*recording // of the last statement's sources, in the order in which they are made
 	result     result
+	kinds      []string // of the operators in its checkpoints
 	story      []string
 	putOff     bool  // whether a checkpoint had to wait for the end of some table
 	resumeAt   []int // the position of each source in the last checkpoint
@@ -219,7 +248,8 @@ func (r *restarts) checkpoint() bool {
 	}
 	require.NoError(r.t, err)
 	defer store.Close()
-	_, found := store.Owner(checkpoint.Name{Kind: checkpoint.Job, Name: lastJob})
+	owner, found := store.Owner(checkpoint.Name{Kind: checkpoint.Job, Name: lastJob})
+	r.kinds = append(r.kinds, kindsOf(owner)...)
 	return found
 }
 
