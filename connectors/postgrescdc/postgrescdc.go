@@ -47,7 +47,7 @@ func newSource(declared connectors.Table) (connectors.Source, error) {
 	options := declared.Options
 	s := &source{
 		Table: table, database: options.Require("database-name"), slotPrefix: options.Text("slot.name", "freshet"),
-		temporary: options.Bool("slot.temporary", true), publication: options.Text("debezium.publication.name", ""),
+		temporary: options.Bool("slot.temporary", false), publication: options.Text("debezium.publication.name", ""),
 		heartbeat: cdc.Positive(options, "heartbeat.interval.ms", 30*time.Second),
 		security:  map[string]string{}, nonce: newNonce(), confirmed: confirmation{changed: make(chan struct{}, 1)},
 	}

@@ -99,12 +99,12 @@ func TestSlotFollowsWhatIsConfirmed(t *testing.T) {
 func TestNothingIsLeftWithoutCheckpoints(t *testing.T) {
 	d := newDatabase(t, createItems, "INSERT INTO items VALUES (1000, 'a')")
 	d.exec("CREATE PUBLICATION " + d.name + "_tmp_0") // as after a crash
-	reading := d.follow("items", itemColumns)
+	reading := d.follow("items", itemColumns, "'slot.temporary' = 'true'")
 	require.Equal(t, "t", d.value("SELECT temporary FROM pg_replication_slots WHERE database = current_database()"))
 	reading.Stop()
 	require.Equal(t, nothingLeft, d.leftovers())
 
-	d.follow("items", itemColumns, "'slot.temporary' = 'false'").Stop()
+	d.follow("items", itemColumns).Stop()
 	require.Equal(t, nothingLeft, d.leftovers())
 
 	cdctest.Start(t, &cdctest.Feed{Name: "job"}, d.declare("items", "id TINYINT")).Fails("out of range")
@@ -118,9 +118,9 @@ func TestNothingIsLeftWithoutCheckpoints(t *testing.T) {
 
 func TestRestartOfTheServerLosesNothing(t *testing.T) {
 	d := newDatabase(t, createItems)
-	tables := []connectors.SharedTable{d.declare("items", itemColumns), d.declare("items", itemColumns, "'slot.temporary' = 'false'")}
+	tables := []connectors.SharedTable{d.declare("items", itemColumns), d.declare("items", itemColumns)}
 	readings := []*cdctest.Reading{cdctest.Follow(t, &cdctest.Feed{Name: "job"}, tables[0]), cdctest.Follow(t, &cdctest.Feed{}, tables[1])}
-	temporary := d.follow("items", itemColumns)
+	temporary := d.follow("items", itemColumns, "'slot.temporary' = 'true'")
 	d.exec("INSERT INTO items VALUES (1, 'a')")
 	for _, reading := range readings {
 		reading.Expect("+I [1 a]")
