@@ -242,14 +242,22 @@ func (c *checkpoints) retire(job *Job) {
 	switch name := job.stateName(); {
 	case !r.started:
 	case job.err == nil:
+		r.spared = true
 		for _, shape := range r.sinks {
 			if shape.Kind == sinkKind {
 				c.store.Clear(name, shape.ID) // it has published them all
 			}
 		}
-	case len(job.writes) > 0:
-		owner, _ := c.store.Owner(name)
-		owner.Name, owner.Overran = name, job.writes[0].Name
+	default:
+		c.noteOverrun(job)
+	}
+}
+
+// noteOverrun keeps a job that has failed from writing again what a fed table has had since the job was last saved.
+func (c *checkpoints) noteOverrun(job *Job) {
+	if len(job.writes) > 0 {
+		owner, _ := c.store.Owner(job.stateName())
+		owner.Name, owner.Overran = job.stateName(), job.writes[0].Name
 		c.store.Stage(owner, nil)
 	}
 }
@@ -267,6 +275,7 @@ func (c *checkpoints) discard(name checkpoint.Name, job *Job) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if c.store.Drop(name); job != nil {
-		job.run.Load().void = true
+		r := job.run.Load()
+		r.void, r.spared = true, true
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -162,7 +163,7 @@ func (r *run) restore(ctx context.Context, owner checkpoint.Owner) error {
 	}
 	for _, t := range r.taps {
 		source := owner.Sources[slices.IndexFunc(owner.Sources, func(source checkpoint.Source) bool { return source.Table == t.stateName() })]
-		t.position, t.finished = source.Position, source.Finished
+		t.position, t.finished = cmp.Or(source.Position, t.start), source.Finished
 	}
 	if !r.job.execution.options.OnMismatch.SkipMissedRows {
 		r.inputVersions = owner.Inputs

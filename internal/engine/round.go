@@ -88,11 +88,7 @@ func (e *Engine) cut(c *checkpoints) *round {
 		}
 		// The tables would get ahead of the jobs, which could then not be resumed.
 		deferred, blocked = true, blocked || touchesFedTables(cluster)
-		for _, job := range cluster {
-			if job.stopping && !job.Bounded() && !touchesFedTables(cluster) {
-				job.cancel(errInterrupted)
-			}
-		}
+		putOff(cluster)
 	}
 	if c.deferred.Store(deferred); blocked || e.ctx.Err() != nil {
 		return nil
@@ -110,6 +106,21 @@ func (e *Engine) cut(c *checkpoints) *round {
 		r.clusters = append(r.clusters, parts)
 	}
 	return r
+}
+
+// putOff leaves a cluster out of a round. Those that are to stop wait for a later one, unless that may never come.
+func putOff(cluster []*Job) {
+	endless, between := false, false
+	for _, job := range cluster {
+		for _, t := range job.run.Load().taps {
+			endless, between = endless || !t.Bounded(), between || t.betweenPositions()
+		}
+	}
+	for _, job := range cluster {
+		if job.stopping && endless && between && !job.Bounded() && !touchesFedTables(cluster) {
+			job.cancel(errInterrupted)
+		}
+	}
 }
 
 // clusters groups the checkpointed jobs that are connected by views or readers, and so can only be resumed together.
@@ -231,6 +242,12 @@ func (e *Engine) write(r *round) (staged []*part, err error) {
 		return nil, err
 	}
 	for _, cluster := range r.clusters {
+		cluster = slices.DeleteFunc(slices.Clone(cluster), func(p *part) bool { return p.run.spared })
+		for _, p := range cluster {
+			if p.failed && !p.run.void {
+				r.noteOverrun(p.run.job)
+			}
+		}
 		sound := slices.DeleteFunc(slices.Clone(cluster), func(p *part) bool { return p.failed || p.run.void })
 		// A cluster that may roll back must stay of one moment. One with fed tables cannot, and must keep up with them.
 		if len(sound) == len(cluster) || slices.ContainsFunc(cluster, func(p *part) bool { return touchesFedTables([]*Job{p.run.job}) }) {

@@ -29,6 +29,7 @@ type run struct {
 	since   time.Time
 
 	void     bool                      // its state is no longer wanted; the lock on writing checkpoints guards it
+	spared   bool                      // void because it has ended well or was dropped, so that its cluster can go on without it
 	unstaged map[string][]*saved.Delta // saved for checkpoints that went without it
 }
 
@@ -144,8 +145,12 @@ func awaitsFirstEpoch(step *plan.Step) bool {
 func (r *run) atCheckpoint() bool {
 	batch := r.job.execution.options.Batch
 	return r.started && !r.flow.Stopped() && !slices.ContainsFunc(r.taps, func(t *tap) bool {
-		return !t.finished && (batch || t.Whole || t.reader != nil && t.reader.betweenPositions())
+		return batch && !t.finished || t.betweenPositions()
 	})
+}
+
+func (t *tap) betweenPositions() bool {
+	return !t.finished && (t.Whole || t.reader != nil && t.reader.betweenPositions())
 }
 
 // wait returns what ended the run, once the readers that served only it are gone too.
