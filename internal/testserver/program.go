@@ -41,6 +41,17 @@ func (p Program) Find() (string, error) {
 }
 
 func (p Program) install() (string, error) {
+	prefix, err := install(p.Package, p.Version)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(prefix, "bin", p.Name), nil
+}
+
+// Unpack puts a conda-forge package in the user's cache folder, without those that it depends on, and returns its folder.
+func Unpack(name, version string) (string, error) { return install(name, version, "--no-deps") }
+
+func install(name, version string, flags ...string) (string, error) {
 	micromamba, err := exec.LookPath("micromamba")
 	if err != nil {
 		return "", err
@@ -49,7 +60,7 @@ func (p Program) install() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	prefix := filepath.Join(tools, p.Package)
+	prefix := filepath.Join(tools, name)
 	// The tests of several packages run at once.
 	lock, err := os.Create(prefix + ".lock")
 	if err != nil {
@@ -60,18 +71,19 @@ func (p Program) install() (string, error) {
 		return "", err
 	}
 
-	path, complete := filepath.Join(prefix, "bin", p.Name), filepath.Join(prefix, "complete")
+	complete := filepath.Join(prefix, "complete")
 	if _, err := os.Stat(complete); err == nil {
-		return path, nil
+		return prefix, nil
 	}
 	if err := os.RemoveAll(prefix); err != nil {
 		return "", err
 	}
-	if _, err := run(exec.Command(micromamba, "create", "--yes", "--quiet", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", p.Package+"="+cmp.Or(p.Version, "*"))); err != nil {
+	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge", name + "=" + cmp.Or(version, "*")}, flags...)
+	if _, err := run(exec.Command(micromamba, args...)); err != nil {
 		return "", err
 	}
-	return path, os.WriteFile(complete, nil, 0o644)
+	return prefix, os.WriteFile(complete, nil, 0o644)
 }
 
 // toolsFolder makes the folder for installed programs. Root's home is closed to the

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"path"
@@ -33,6 +34,23 @@ func (w *workload) command(ctx context.Context) (engine, error) {
 			return timing{}, err
 		}
 		return timing{time.Since(began).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}, nil
+	}, nil
+}
+
+// example returns the engine that loads its tables first, and times just the job.
+func (w *workload) example(ctx context.Context) (engine, error) {
+	binary, err := w.build(ctx, "examples/nexmark")
+	if err != nil {
+		return nil, err
+	}
+	return func(script string) (took timing, _ error) {
+		cmd := exec.CommandContext(ctx, binary, script)
+		cmd.Dir = w.folder
+		printed, err := w.output(cmd)
+		if err == nil {
+			err = json.Unmarshal(printed, &took)
+		}
+		return took, err
 	}, nil
 }
 

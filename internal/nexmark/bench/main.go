@@ -6,6 +6,7 @@
 //	bench [flags] files         freshet beside Flink, from CSV files
 //	bench [flags] memory        freshet beside Flink, from memory
 //	bench [flags] checkpoints   freshet with a checkpoint every second beside freshet without
+//	bench [flags] FILE.json     the results of an earlier run
 package main
 
 import (
@@ -16,6 +17,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,33 +35,60 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err error) {
+// options are the command's flags.
+type options struct {
+	events, rounds, flinkHeapGB int
+	only, out                   string
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	var o options
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(stderr)
-	events := flags.Int("events", 5_000_000, "how many events to generate")
-	only := flags.String("only", "", "the `queries` to run, as in q4,q9")
-	rounds := flags.Int("rounds", 2, "for checkpoints, how often each side runs a query")
+	flags.IntVar(&o.events, "events", 5_000_000, "how many events to generate")
+	flags.IntVar(&o.rounds, "rounds", 2, "for checkpoints, how often each side runs a query")
+	flags.IntVar(&o.flinkHeapGB, "flink-heap", 17, "Flink's heap, in `GB`")
+	flags.StringVar(&o.only, "only", "", "the `queries` to run, as in q4,q9")
+	flags.StringVar(&o.out, "out", "", "a `folder` for the results and their chart")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if flags.NArg() != 1 || flags.Arg(0) != "checkpoints" {
-		return errors.New("want checkpoints after the flags")
+
+	var r results
+	var err error
+	switch what := flags.Arg(0); {
+	case min(o.events, o.rounds, o.flinkHeapGB) < 1:
+		err = errors.New("-events, -rounds and -flink-heap must be above zero")
+	case flags.NArg() == 1 && comparison(what).known():
+		r, err = o.compare(ctx, comparison(what), stderr)
+	case flags.NArg() == 1 && filepath.Ext(what) == ".json":
+		r, err = load(what)
+	default:
+		err = errors.New("after the flags, want one of files, memory, checkpoints, or a .json file of results")
 	}
-	queries, err := choose(*only)
 	if err != nil {
 		return err
 	}
-	w, err := newWorkload(*events, queries, stderr)
-	if err != nil {
+	if _, err := io.WriteString(stdout, r.table()); err != nil || o.out == "" {
 		return err
+	}
+	return r.save(o.out)
+}
+
+func (o options) compare(ctx context.Context, what comparison, progress io.Writer) (_ results, err error) {
+	queries, err := choose(o.only)
+	if err != nil {
+		return results{}, err
+	}
+	w, err := newWorkload(o.events, queries, progress)
+	if err != nil {
+		return results{}, err
 	}
 	defer func() { err = errors.Join(err, w.remove()) }()
-	results, err := w.compareCheckpoints(ctx, *rounds)
-	if err != nil {
-		return err
+	if what == checkpoints {
+		return w.compareCheckpoints(ctx, o.rounds)
 	}
-	_, err = io.WriteString(stdout, results.table())
-	return err
+	return w.compareEngines(ctx, what, o.flinkHeapGB)
 }
 
 // choose returns the queries in a list of names, or all if that is empty.

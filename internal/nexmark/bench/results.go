@@ -4,8 +4,12 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +23,8 @@ const (
 	fromMemory  comparison = "memory"
 	checkpoints comparison = "checkpoints"
 )
+
+func (c comparison) known() bool { return c == fromFiles || c == fromMemory || c == checkpoints }
 
 // mostRatio keeps a query that only passes rows on from carrying the mean.
 const mostRatio = 50
@@ -49,6 +55,31 @@ type timing struct {
 func (w *workload) newResults(c comparison) results {
 	platform := fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return results{Comparison: c, Events: w.events, Cores: runtime.NumCPU(), Platform: platform}
+}
+
+func load(path string) (r results, _ error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return r, err
+	}
+	if err := json.Unmarshal(text, &r); err != nil {
+		return r, fmt.Errorf("%s: %w", path, err)
+	}
+	untimed := func(p pair) bool { return p.Baseline.Seconds <= 0 || p.Subject.Seconds <= 0 }
+	if !r.Comparison.known() || len(r.Pairs) == 0 || slices.ContainsFunc(r.Pairs, untimed) {
+		return r, fmt.Errorf("%s: want a comparison, and queries with two times each", path)
+	}
+	return r, nil
+}
+
+// save writes the results and their chart in a folder.
+func (r results) save(folder string) error {
+	text, err := json.MarshalIndent(r, "", " ")
+	if err := errors.Join(err, os.MkdirAll(folder, 0o755)); err != nil {
+		return err
+	}
+	path := filepath.Join(folder, "nexmark-"+string(r.Comparison))
+	return errors.Join(os.WriteFile(path+".json", append(text, '\n'), 0o644), os.WriteFile(path+".svg", []byte(r.chart()), 0o644))
 }
 
 func fastest(times []timing) timing {

@@ -1,0 +1,111 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/freshet-sql/freshet/internal/testserver"
+)
+
+const flinkVersion = "2.2.0"
+
+//go:embed java
+var java embed.FS
+
+// flink is one JVM that runs script after script, so that it stays warm.
+type flink struct {
+	version string
+	jvm     *exec.Cmd
+	scripts io.WriteCloser
+	answers *json.Decoder
+}
+
+func flinkLibraries() (string, error) {
+	if home := os.Getenv("FLINK_HOME"); home != "" {
+		lib := filepath.Join(home, "lib")
+		if jars, _ := filepath.Glob(filepath.Join(lib, "flink-dist*.jar")); len(jars) == 0 {
+			return "", fmt.Errorf("FLINK_HOME is set, but %s has no flink-dist jar", lib)
+		}
+		return filepath.Abs(lib)
+	}
+	folder, err := testserver.Unpack("apache-flink-libraries", flinkVersion)
+	if err != nil {
+		return "", fmt.Errorf("FLINK_HOME is not set, and Flink could not be installed from conda-forge: %w", err)
+	}
+	return filepath.Join(folder, "pyflink", "lib"), nil
+}
+
+// compileRunner returns the Java program and the class path with which it runs Runner.
+func (w *workload) compileRunner(ctx context.Context) (program, classPath string, err error) {
+	lib, err := flinkLibraries()
+	if err != nil {
+		return "", "", err
+	}
+	javac, err := testserver.Program{Name: "javac", Package: "openjdk", Version: "17.*"}.Find()
+	if err != nil {
+		return "", "", err
+	}
+	if err := os.CopyFS(w.folder, java); err != nil {
+		return "", "", err
+	}
+	classes := filepath.Join(w.folder, "java")
+	classPath = classes + string(filepath.ListSeparator) + filepath.Join(lib, "*")
+	compile := exec.CommandContext(ctx, javac, "-nowarn", "-proc:none", "-cp", classPath, "Runner.java", "Preloaded.java")
+	compile.Dir = classes
+	_, err = w.output(compile)
+	return filepath.Join(filepath.Dir(javac), "java"), classPath, err
+}
+
+func (w *workload) startFlink(ctx context.Context, heapGB int) (*flink, error) {
+	w.progress.Print("starting Flink")
+	program, classPath, err := w.compileRunner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{
+		fmt.Sprintf("-Xms%dg", heapGB), fmt.Sprintf("-Xmx%dg", heapGB), fmt.Sprintf("-Xmn%dm", heapGB*1024*6/17),
+		"-XX:MetaspaceSize=2g", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch", "-Duser.timezone=UTC", "-Dfile.encoding=UTF-8",
+	}
+	for _, opened := range []string{"util", "lang", "time", "nio"} {
+		args = append(args, "--add-opens=java.base/java."+opened+"=ALL-UNNAMED")
+	}
+	f := &flink{jvm: exec.CommandContext(ctx, program, append(args, "-cp", classPath, "Runner")...)}
+	f.jvm.Dir, f.jvm.Stderr = w.folder, w.progress.Writer()
+	if f.scripts, err = f.jvm.StdinPipe(); err != nil {
+		return nil, err
+	}
+	printed, err := f.jvm.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := f.jvm.Start(); err != nil {
+		return nil, err
+	}
+	f.answers = json.NewDecoder(printed)
+	if err := f.answers.Decode(&f.version); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting Flink with a heap of %d GB: %w", heapGB, err), f.stop())
+	}
+	return f, nil
+}
+
+// run is an [engine].
+func (f *flink) run(script string) (took timing, err error) {
+	if _, err := fmt.Fprintln(f.scripts, script); err != nil {
+		return timing{}, err
+	}
+	if err := f.answers.Decode(&took); err != nil {
+		return timing{}, fmt.Errorf("no time came from Flink: %w", err)
+	}
+	return took, nil
+}
+
+func (f *flink) stop() error { return errors.Join(f.scripts.Close(), f.jvm.Wait()) }
