@@ -1,0 +1,49 @@
+//go:build unix
+
+package guest
+
+import (
+	"fmt"
+	"runtime/debug"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func BenchmarkManyQueries(b *testing.B) {
+	queries := sized(1000)
+	events := newEvents(100*queries, 10*queries)
+	asJobAndView(b, func(b *testing.B, start starter) {
+		report(b, func() figures {
+			before, without := liveBytes(), idleCPU(b)
+			h := newHost(b, "")
+			defer h.close()
+			for i := range queries {
+				start(h, fmt.Sprintf("q%d", i), fmt.Sprintf(`SELECT account, COUNT(*) AS n FROM events WHERE account %% %d = %d GROUP BY account`, queries, i))
+			}
+			// Whole batches make each query take its working memory.
+			h.insert(events, sliceRows)
+			return figures{
+				"KB/query":             (liveBytes() - before) / 1000 / float64(queries),
+				"idle-cpu-%":           idleCPU(b),
+				"idle-cpu-%-with-none": without,
+			}
+		})
+	})
+}
+
+// idleCPU returns the percentage of a core that the process uses while its host does nothing.
+func idleCPU(b *testing.B) float64 {
+	b.Helper()
+	cpu := func() time.Duration {
+		var usage syscall.Rusage
+		require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	debug.FreeOSMemory() // or else the runtime would be doing so in the background
+	span, before := time.Duration(sized(2000))*time.Millisecond, cpu()
+	time.Sleep(span)
+	return 100 * ratio(cpu()-before, span)
+}

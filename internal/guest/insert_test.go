@@ -1,0 +1,75 @@
+package guest
+
+import (
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/freshet-sql/freshet"
+)
+
+type total struct{ N, Amount int64 }
+
+func BenchmarkInsertSlices(b *testing.B) {
+	compareInserts(b, sliceRows, func(totals map[int64]total, events []event) {
+		for _, e := range events {
+			t := totals[e.Account]
+			totals[e.Account] = total{t.N + 1, t.Amount + e.Amount}
+		}
+	})
+}
+
+func BenchmarkInsertRows(b *testing.B) {
+	var mu sync.Mutex
+	compareInserts(b, 1, func(totals map[int64]total, events []event) {
+		for _, e := range events {
+			mu.Lock()
+			t := totals[e.Account]
+			totals[e.Account] = total{t.N + 1, t.Amount + e.Amount}
+			mu.Unlock()
+		}
+	})
+}
+
+// compareInserts times a view and a loop that both start empty, and checks that they agree.
+func compareInserts(b *testing.B, perCall int, loop func(map[int64]total, []event)) {
+	events := newEvents(sized(5*million), sized(million))
+	rows := float64(len(events))
+	report(b, func() figures {
+		want := map[int64]total{}
+		byHand := timed(func() { loop(want, events) })
+
+		h := newHost(b, createTotals)
+		defer h.close()
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		took := timed(func() { h.insert(events, perCall) })
+		runtime.ReadMemStats(&after)
+		requireTotals(b, h.Engine, want)
+		return figures{
+			"rate/map":    ratio(byHand, took),
+			"Mrows/s":     rows / million / took.Seconds(),
+			"map-Mrows/s": rows / million / byHand.Seconds(),
+			"allocs/row":  float64(after.Mallocs-before.Mallocs) / rows,
+		}
+	})
+}
+
+// requireTotals checks a sample, so that a profile shows the writes rather than the check.
+func requireTotals(b *testing.B, engine *freshet.Engine, want map[int64]total) {
+	b.Helper()
+	type row struct{ Account, N, Amount int64 }
+	view, err := freshet.OpenView[row](engine, "totals")
+	require.NoError(b, err)
+	left := 1000
+	for account, t := range want {
+		got, _, err := view.Get(account)
+		require.NoError(b, err)
+		require.Equal(b, row{account, t.N, t.Amount}, got)
+		if left--; left == 0 {
+			return
+		}
+	}
+}
