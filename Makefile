@@ -1,4 +1,4 @@
-.PHONY: build test test-integration test-kills test-kafka-kills race vet lint
+.PHONY: bench bench-checkpoints bench-guest build test test-integration test-kills test-kafka-kills race vet lint
 
 # The linter is built outside this module, so that its dependencies stay out of go.mod.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -23,6 +23,19 @@ test-kills:
 
 test-kafka-kills:
 	go test -count=1 -v ./connectors/kafka -run TestKillsLoseAndRepeatNothing -kills 100
+
+# docs/performance.md describes the benchmarks. They need a machine that is doing nothing else.
+BENCH_FLAGS ?= -out docs/results
+
+bench:
+	go run ./internal/nexmark/bench $(BENCH_FLAGS) memory
+	go run ./internal/nexmark/bench $(BENCH_FLAGS) files
+
+bench-checkpoints:
+	go run ./internal/nexmark/bench $(BENCH_FLAGS) checkpoints
+
+bench-guest:
+	go test ./internal/guest -run '^$$' -bench . -benchtime 3x
 
 race:
 	go test -race -short ./...
