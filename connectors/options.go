@@ -77,22 +77,25 @@ func (o *Options) Size(key string, fallback int64) int64 {
 	return parseOption(o, key, fallback, units.Size)
 }
 
-// Refuse records that the value of an option is wrong, and why.
+// Refuse records that the value of an option is wrong, and why. The error shows the value without any secret.
 func (o *Options) Refuse(key string, reason error) {
 	o.faults = append(o.faults,
-		diag.Errorf(diag.ErrInvalid, "the option '%s' cannot be %s: %w", key, diag.Quote(o.values[key]), reason))
+		diag.Errorf(diag.ErrInvalid, "the option '%s' cannot be %s: %w", key, diag.Quote(diag.Redact(key, o.values[key])), reason))
 }
 
 // Err reports every option that was refused, missing or never looked up.
 func (o *Options) Err() error {
 	faults := slices.Clone(o.faults)
-	for _, key := range slices.Sorted(maps.Keys(o.values)) {
-		if !o.known[key] {
-			faults = append(faults, diag.Errorf(diag.ErrInvalid, "unknown option %s%s",
-				diag.Quote(key), diag.Suggest(key, slices.Collect(maps.Keys(o.known)))))
-		}
+	for _, key := range o.Unknown() {
+		faults = append(faults, diag.Errorf(diag.ErrInvalid, "unknown option %s%s",
+			diag.Quote(diag.Redact("", key)), diag.Suggest(key, slices.Collect(maps.Keys(o.known)))))
 	}
 	return errors.Join(faults...)
+}
+
+// Unknown returns in order the keys that were given but have not been looked up.
+func (o *Options) Unknown() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(o.values)), func(key string) bool { return o.known[key] })
 }
 
 func parseOption[T any](o *Options, key string, fallback T, parse func(string) (T, error)) T {

@@ -44,7 +44,6 @@ func (p properties) flag(key string, fallback bool) bool {
 	return p.options.Bool(propertyPrefix+key, fallback)
 }
 
-// refuse shows the property's value, so it is not for secrets.
 func (p properties) refuse(key string, reason error) { p.options.Refuse(propertyPrefix+key, reason) }
 
 func (p properties) number(key string, fallback, least int32) int32 {
@@ -75,7 +74,7 @@ func (p properties) passOverTheRest() {
 func (p properties) commonOptions() []kgo.Opt {
 	const servers = "bootstrap.servers"
 	seeds := splitList(p.options.Require(propertyPrefix+servers), ",")
-	if _, given := p.lookup(servers); given && len(seeds) == 0 {
+	if text, given := p.lookup(servers); given && len(seeds) == 0 || strings.Contains(text, "@") {
 		p.refuse(servers, errors.New("want host:port, with commas between several"))
 	}
 	for i, seed := range seeds {

@@ -67,18 +67,19 @@ func (p Pos) place(err error) *Error {
 	before, after := p.Script.Text[:p.Offset], p.Script.Text[p.Offset:]
 	lineStart := before[strings.LastIndexByte(before, '\n')+1:]
 	lineEnd, _, _ := strings.Cut(after, "\n")
+	source, value := maskLine(p.Script.Text, p.Offset-len(lineStart), p.Offset+len(lineEnd), p.Offset)
 	return &Error{
 		Line:   strings.Count(before, "\n") + 1,
 		Column: utf8.RuneCountInString(lineStart) + 1,
-		Source: strings.TrimSuffix(lineStart+lineEnd, "\r"),
-		Err:    err,
+		Source: strings.TrimSuffix(source, "\r"),
+		Err:    maskMessage(err, value),
 	}
 }
 
 // Error is an error at a place in SQL text.
 type Error struct {
 	Line, Column int    // counted from 1; Column counts characters
-	Source       string // the text of that line
+	Source       string // the text of that line, with stars for the values of options and settings
 	Err          error
 }
 

@@ -61,7 +61,7 @@ func (x *execution) report() (*report, error) {
 	}
 	r := &report{fields: []changelog.Field{{Name: "key", Type: types.String}, {Name: "value", Type: types.String}}}
 	for _, key := range slices.Sorted(maps.Keys(x.settings)) {
-		r.rows = append(r.rows, []vec.Value{vec.StringValue(key), vec.StringValue(redacted(key, x.settings[key]))})
+		r.rows = append(r.rows, []vec.Value{vec.StringValue(key), vec.StringValue(diag.Redact(key, x.settings[key]))})
 	}
 	return r, nil
 }
@@ -97,7 +97,7 @@ func (x *execution) show(statement *ast.Show) (*report, error) {
 	if kind := strings.ToUpper(object.Kind()); statement.What != "CREATE "+kind {
 		return nil, statement.Name[0].Errorf("%s is a %s; use SHOW CREATE %s", diag.Quote(statement.Name.String()), object.Kind(), kind)
 	}
-	return list("result", createStatement(object)), nil
+	return list("result", x.createStatement(object)), nil
 }
 
 func (x *execution) showObjects(statement *ast.Show) (_ *report, err error) {

@@ -9,16 +9,17 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/catalog"
+	"github.com/freshet-sql/freshet/internal/diag"
 )
 
 // createStatement writes the statement that would declare a table or view again, laid out as Flink does.
-func createStatement(object catalog.Object) string {
+func (x *execution) createStatement(object catalog.Object) string {
 	if view, ok := object.(*catalog.View); ok {
 		var columns []string
 		for _, field := range view.Fields {
 			columns = append(columns, quoteName(field.Name))
 		}
-		return createHead(view.Header, "VIEW", columns) + "AS " + view.Text + "\n"
+		return createHead(view.Header, "VIEW", columns) + "AS " + diag.RedactHints(view.Text) + "\n"
 	}
 	table := object.(*catalog.Table)
 	var parts, options []string
@@ -29,7 +30,7 @@ func createStatement(object catalog.Object) string {
 		if parts = []string{quoteNames(table.ColumnNames())}; len(table.PrimaryKey) > 0 {
 			parts = append(parts, "PRIMARY KEY ("+quoteNames(table.PrimaryKey)+") NOT ENFORCED")
 		}
-		return createHead(table.Header, "MATERIALIZED VIEW", parts) + "AS " + view.Text + "\n"
+		return createHead(table.Header, "MATERIALIZED VIEW", parts) + "AS " + diag.RedactHints(view.Text) + "\n"
 	}
 	if w := table.Watermark; w != nil {
 		parts = append(parts, "WATERMARK FOR "+quoteName(w.Column.Text)+" AS "+w.Text)
@@ -41,8 +42,9 @@ func createStatement(object catalog.Object) string {
 	if len(table.PartitionedBy) > 0 {
 		text += "PARTITIONED BY (" + quoteNames(table.PartitionedBy) + ")\n"
 	}
-	for _, key := range slices.Sorted(maps.Keys(table.Options)) {
-		options = append(options, quoteText(key)+" = "+quoteText(redacted(key, table.Options[key])))
+	shown := x.shownOptions(table)
+	for _, key := range slices.Sorted(maps.Keys(shown)) {
+		options = append(options, quoteText(key)+" = "+quoteText(shown[key]))
 	}
 	if options != nil {
 		text += "WITH " + block(options)
@@ -118,13 +120,28 @@ func quoteNames(names []string) string {
 
 func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// redacted hides the value of an option or setting whose key suggests a secret.
-func redacted(key, value string) string {
-	key = strings.ToLower(key)
-	for _, word := range []string{"password", "secret", "token", "api-key", "apikey", "access-key", "jaas.config", "credential"} {
-		if strings.Contains(key, word) {
-			return "******"
-		}
+// shownOptions returns a table's options without their secrets. Any option that its connector does not know may be a misspelt one.
+func (x *execution) shownOptions(table *catalog.Table) map[string]string {
+	shown := map[string]string{}
+	for key, value := range table.Options {
+		shown[key] = diag.Redact(key, value)
 	}
-	return value
+	if len(shown) == 0 {
+		return nil
+	}
+	connector, described, err := x.ends.connect(table, table.Readable(), nil)
+	if err != nil {
+		return shown
+	}
+	// Only what these look up matters.
+	if connector.NewSource != nil {
+		_, _ = connector.NewSource(described)
+	}
+	if connector.NewSink != nil {
+		_, _ = connector.NewSink(described)
+	}
+	for _, key := range described.Options.Unknown() {
+		shown[key] = diag.Hidden
+	}
+	return shown
 }

@@ -106,7 +106,7 @@ func (v Values) Read() (Settings, error) {
 			set = func(value string) error { return checkIgnored(key, value) }
 		}
 		if err := set(v[key]); err != nil {
-			return s, diag.Errorf(diag.ErrInvalid, "the setting '%s' cannot be %s: %w", key, diag.Quote(v[key]), err)
+			return s, diag.Errorf(diag.ErrInvalid, "the setting '%s' cannot be %s: %w", key, diag.Quote(diag.Redact(key, v[key])), err)
 		}
 	}
 	if s.Batch {
@@ -121,7 +121,7 @@ func CheckKey(key string) error {
 	if slices.Contains(own, key) || isFlinks(key) {
 		return nil
 	}
-	return diag.Errorf(diag.ErrInvalid, "unknown setting %s%s", diag.Quote(key), diag.Suggest(key, append(own, flinkKeys()...)))
+	return diag.Errorf(diag.ErrInvalid, "unknown setting %s%s", diag.Quote(diag.Redact("", key)), diag.Suggest(key, append(own, flinkKeys()...)))
 }
 
 func parsed[T any](into *T, parse func(string) (T, error)) func(string) error {

@@ -87,7 +87,7 @@ func NewTable(declared connectors.Table, dialect Dialect) (*Table, error) {
 		SkipTruncates:  options.Choice("debezium.skipped.operations", "none", "t") == "t",
 		maxTransaction: options.Size(limitOption, 256<<20),
 	}
-	if host, given := options.Lookup("hostname"); given && host == "" {
+	if host, given := options.Lookup("hostname"); given && host == "" || strings.ContainsAny(host, "@=") {
 		options.Refuse("hostname", errors.New("want a name or an address"))
 	}
 	// These tune how Flink cuts up a snapshot and connects. They change no result, so a table that has them is accepted.
