@@ -6,7 +6,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 )
 
-// Source reads a table. It may also implement [Backlogged], [Confirmer], [SharedSource] and [LookupSource].
+// Source reads a table. It may also implement [Backlogged], [Confirmer], [SharedSource], [FilterSource] and [LookupSource].
 type Source interface {
 	// Mode declares the kinds of change that Read emits. A mode with UpdateAfter but without
 	// UpdateBefore is an upsert stream: the table needs a primary key, and a delete need only carry that.

@@ -26,6 +26,7 @@ func newGraph(context *rules.Context, sinks []*plan.Sink) plan.Graph {
 	for _, sink := range sinks {
 		g.step(g.lower(sink))
 	}
+	g.offerFilters()
 	g.chooseReleases()
 	return g.graph
 }

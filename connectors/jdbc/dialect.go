@@ -84,7 +84,9 @@ func (d *dialect) onConflict(key, others []string) string {
 	return clause + "UPDATE SET " + list(others, func(name string) string { return name + " = excluded." + name })
 }
 
-func list[T any](items []T, spell func(T) string) string { return strings.Join(pick(items, spell), ", ") }
+func list[T any](items []T, spell func(T) string) string {
+	return strings.Join(pick(items, spell), ", ")
+}
 
 // parameters numbers the values of a statement that is being written.
 type parameters struct {

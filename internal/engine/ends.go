@@ -110,6 +110,8 @@ func (e *ends) connectSource(open *openSource) error {
 	}
 	open.source, open.Mode, open.Bounded = source, source.Mode()|changelog.Append, source.Bounded()
 	open.Lookup = lookupAccess(source, open.Source, e.retrier())
+	_, filters := source.(connectors.FilterSource)
+	open.Filters = filters && open.Mode == changelog.Append
 	upserts := open.Mode.Has(changelog.UpdateAfter) && !open.Mode.Has(changelog.UpdateBefore)
 	if open.NeedsNormalizing = upserts || e.options.DuplicateEvents && open.Mode != changelog.Append; open.NeedsNormalizing && open.Key == nil {
 		return diag.Errorf(diag.ErrInvalid, "it needs a PRIMARY KEY, because its changes are upserts or may come twice")

@@ -76,11 +76,11 @@ func (r *reader) begin() {
 func (r *reader) readOnce() error {
 	shared, ok := r.first.source.(connectors.SharedSource)
 	if !ok {
-		return r.first.source.Read(r.ctx, slices.Clone(r.tables[0].columns), r)
+		return r.tables[0].filtered().Read(r.ctx, slices.Clone(r.tables[0].columns), r)
 	}
 	tables := make([]connectors.SharedTable, len(r.tables))
 	for i, table := range r.tables {
-		tables[i] = connectors.SharedTable{Source: table.source, Columns: slices.Clone(table.columns)}
+		tables[i] = connectors.SharedTable{Source: table.filtered(), Columns: slices.Clone(table.columns)}
 	}
 	return shared.ReadShared(r.ctx, tables, r)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/dataflow"
+	"github.com/freshet-sql/freshet/internal/plan"
 )
 
 // tap is where one run takes a connector's table from a reader. The timeline guards it.
@@ -14,6 +15,7 @@ type tap struct {
 	*openSource
 	run     *run
 	columns []int
+	wanted  *plan.Wanted
 	// position and finished are first what a checkpoint says. Then the reader has the position.
 	position string
 	finished bool

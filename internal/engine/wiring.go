@@ -36,7 +36,7 @@ func (r *run) Reader(scan *plan.Scan) dataflow.Source {
 		}
 		return open.view.Source(view.Reading{Columns: scan.Positions, Once: open.Bounded, Version: expected})
 	default:
-		r.taps = append(r.taps, &tap{openSource: open, run: r, columns: scan.Positions, position: open.start})
+		r.taps = append(r.taps, &tap{openSource: open, run: r, columns: scan.Positions, wanted: scan.Wanted, position: open.start})
 		return r.taps[len(r.taps)-1]
 	}
 }

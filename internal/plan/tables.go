@@ -22,6 +22,8 @@ type Source struct {
 	KeepsKeys bool
 	// Lookup is nil unless rows can be found by key.
 	Lookup *LookupAccess
+	// Filters means that its connector can leave out rows that are not [Wanted].
+	Filters bool
 	// Fed marks a table without a connector.
 	Fed bool
 	// Whole asks that a bounded table be read as one commit, because a join waits for all of it.
@@ -44,6 +46,8 @@ type Scan struct {
 	Source    *Source
 	Positions []int // in the source's Fields, ascending
 	Output    []*expr.Column
+	// Wanted is set once the graph is complete. The scan may leave out other rows.
+	Wanted *Wanted
 }
 
 // Inputs implements [Node].
@@ -60,6 +64,9 @@ func (s *Scan) Describe(d *Description) {
 	d.Title = "Scan"
 	d.Add("table", s.Source.Name)
 	d.Add("fields", mapped(s.Positions, func(i int) string { return s.Source.Fields[i].Name })...)
+	if s.Wanted != nil {
+		d.Add("filter", d.wanted(s.Wanted, s.Source.Fields))
+	}
 	if d.Typed {
 		d.Add("source", fmt.Sprintf("%p", s.Source))
 	}

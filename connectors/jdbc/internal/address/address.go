@@ -41,4 +41,6 @@ func Parse(login jdbc.Login, port string, parameters ...string) (Address, error)
 }
 
 // Invalid is the error for a URL. rule completes "it must ...".
-func Invalid(rule string) error { return diag.Errorf(diag.ErrInvalid, "the option 'url' must %s", rule) }
+func Invalid(rule string) error {
+	return diag.Errorf(diag.ErrInvalid, "the option 'url' must %s", rule)
+}
