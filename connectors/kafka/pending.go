@@ -1,8 +1,8 @@
 package kafka
 
 import (
+	"bytes"
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -17,21 +17,39 @@ import (
 // Numbers are varints. Bytes follow their length. A length or timestamp is stored plus one, with 0 for absent.
 const pendingVersion = 1
 
-// usualOverhead is about what a record without headers takes beside its key and value.
-const usualOverhead = 32
+const (
+	// pageSize is how many bytes of records are kept together. A transaction is a list of pages, so it is not copied as it grows.
+	pageSize = 256 << 10
+	// usualOverhead is about what a record without headers takes beside its key and value.
+	usualOverhead = 32
+)
 
-// pending is the records of a transaction that is being written.
+// pending is the records of a transaction that is being written. A copy of it is a place to go back to.
 type pending struct {
-	data  []byte
-	topic string // of the last record
+	full     [][]byte
+	fullSize int
+	data     []byte // the page being filled
+	topic    string // of the last record
+}
+
+func (p *pending) size() int { return p.fullSize + len(p.data) }
+
+// take returns the transaction, or nil if it has no records, and starts the next.
+func (p *pending) take() []byte {
+	if p.size() == 0 {
+		return nil
+	}
+	all := bytes.Join(append(p.full, p.data), nil)
+	*p = pending{data: p.data[:0]}
+	return all
 }
 
 func (p *pending) add(r *kgo.Record) {
-	if len(p.data) == 0 {
-		p.data = append(p.data, pendingVersion)
+	if need := len(r.Key) + len(r.Value) + usualOverhead; cap(p.data)-len(p.data) < need {
+		p.full, p.fullSize, p.data = append(p.full, p.data), p.size(), make([]byte, 0, max(need, pageSize))
 	}
-	if cap(p.data)-len(p.data) <= len(r.Key)+len(r.Value)+usualOverhead {
-		p.data = slices.Grow(p.data, len(p.data)) // append would add just a quarter, and so copy far more
+	if p.size() == 0 {
+		p.data = append(p.data, pendingVersion)
 	}
 	var topic []byte
 	if r.Topic != p.topic {

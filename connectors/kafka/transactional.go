@@ -108,7 +108,7 @@ func (w *transactionalWriter) disconnect() {
 func (w *transactionalWriter) Write(b connectors.Batch) error {
 	before := w.pending
 	err := w.encoder.encode(b, w.pending.add)
-	if limit := w.delivery.maxTransactionSize; err == nil && int64(len(w.pending.data)) > limit {
+	if limit := w.delivery.maxTransactionSize; err == nil && int64(w.pending.size()) > limit {
 		err = diag.Errorf(diag.ErrLimit, "the records since the last checkpoint take more than %d bytes: "+
 			"shorten 'execution.checkpointing.interval', or raise 'sink.max-transaction-size'", limit)
 	}
@@ -119,13 +119,8 @@ func (w *transactionalWriter) Write(b connectors.Batch) error {
 }
 
 func (w *transactionalWriter) Prepare(number int64, _ bool) ([]byte, error) {
-	data := w.pending.data
-	if w.prepared = number; len(data) == 0 {
-		return nil, nil
-	}
-	// The next is likely to be as large, and growing to that would copy it several times.
-	w.pending = pending{data: make([]byte, 0, len(data)+len(data)/8)}
-	return data, nil
+	w.prepared = number
+	return w.pending.take(), nil
 }
 
 func (w *transactionalWriter) Publish(transaction connectors.Transaction) (err error) {

@@ -60,6 +60,9 @@ func (l limits) plan(c contents) []replacement {
 	for key, pieces := range c.operators() {
 		pieces = pieces[:firstStaged(pieces)]
 		from := l.mergeFrom(pieces)
+		if len(pieces) < l.fanIn/2 && c.finished(key) { // they will grow no more, and a sink's are about to go
+			from = len(pieces)
+		}
 		if kept[key] = pieces[:from]; from < len(pieces) {
 			plan = append(plan, replacement{key: key, old: pieces[from:]})
 		}

@@ -148,3 +148,34 @@ func BenchmarkRead(b *testing.B) {
 	require.Equal(b, b.N*benchmarkKeys, count)
 	b.ReportMetric(float64(count)/b.Elapsed().Seconds(), "entries/s")
 }
+
+func TestTransactionsOfASinkAreWrittenOnce(t *testing.T) {
+	const size, rounds = 3 * bufferSize, 6
+	in := &metered{Storage: storage.Dir(t.TempDir())}
+	s := open(t, in, Options{})
+	s.limits = defaultLimits()
+	sink, data := owner("j", "op"), strings.Repeat("x", size)
+	for number := range byte(rounds) {
+		delta := new(saved.Delta)
+		// The last comes with the end of input, before the one ahead of it has been published.
+		if sink.Operators[0].Finished = number == rounds-1; !sink.Operators[0].Finished {
+			delta.Delete(nil, []byte{number - 1})
+			delta.SetWhole()
+		}
+		delta.Put(nil, []byte{number}, []byte(data))
+		s.Stage(sink, map[string][]*saved.Delta{"op": {delta}})
+		commit(t, s)
+		s.settle()
+	}
+	assert.InEpsilon(t, size*rounds, in.written.Load(), 0.01)
+
+	var left []byte
+	require.NoError(t, s.Read(t.Context(), sink.Name, "op", func(entries []saved.Entry) error {
+		for _, entry := range entries {
+			left = append(left, entry.Item...)
+			assert.Equal(t, data, string(entry.Value))
+		}
+		return nil
+	}))
+	assert.Equal(t, []byte{rounds - 2, rounds - 1}, left)
+}

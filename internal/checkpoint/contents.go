@@ -49,6 +49,11 @@ func (c contents) operators() iter.Seq2[operatorKey, []*piece] {
 	}
 }
 
+// finished reports whether an operator's input has ended.
+func (c contents) finished(key operatorKey) bool {
+	return slices.ContainsFunc(c.owners[key.owner].Operators, func(o Operator) bool { return o.Shape.ID == key.id && o.Finished })
+}
+
 // files returns how many bytes of each data file are in use.
 func (c contents) files() map[*file]int64 {
 	used := map[*file]int64{}

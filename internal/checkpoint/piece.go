@@ -186,13 +186,16 @@ func writeData(ctx context.Context, to storage.Storage, name string, write func(
 	})
 }
 
-func (w *dataWriter) writeBlock(block []byte) error {
-	if len(block) == 0 {
+func (w *dataWriter) writeBlock(block []byte) error { return w.writeSplitBlock(block, nil) }
+
+// writeSplitBlock writes one block that is in two parts.
+func (w *dataWriter) writeSplitBlock(head, tail []byte) error {
+	if len(head) == 0 {
 		return nil
 	}
-	header := binary.LittleEndian.AppendUint64(make([]byte, 0, blockHeader), uint64(len(block)))
-	header = binary.LittleEndian.AppendUint32(header, checksum(0, block))
-	for _, b := range [...][]byte{header, block} {
+	header := binary.LittleEndian.AppendUint64(make([]byte, 0, blockHeader), uint64(len(head)+len(tail)))
+	header = binary.LittleEndian.AppendUint32(header, checksum(checksum(0, head), tail))
+	for _, b := range [...][]byte{header, head, tail} {
 		if _, err := w.out.Write(b); err != nil {
 			return err
 		}
@@ -221,22 +224,30 @@ func (w *dataWriter) merge(ctx context.Context, m merge) (*piece, error) {
 		return w.copy(ctx, m.from, m.pieces)
 	}
 	out := &piece{file: w.file, offset: w.file.Size, compact: !m.keepDeletions}
-	flush := func() error {
+	flush := func(tail []byte) error {
 		block := w.block
 		w.block = w.block[:0]
-		return w.writeBlock(block)
+		return w.writeSplitBlock(block, tail)
 	}
 	err := m.run(ctx, func(entries []saved.Entry) error {
 		for i := range entries {
-			w.block = saved.AppendEntry(w.block, entries[i])
+			if len(entries[i].Value) < bufferSize {
+				w.block = saved.AppendEntry(w.block, entries[i])
+				continue
+			}
+			// A long value, such as a sink's transaction, ends the block from where it lies.
+			w.block = saved.AppendEntryHead(w.block, entries[i])
+			if err := flush(entries[i].Value); err != nil {
+				return err
+			}
 		}
 		if out.entries += int64(len(entries)); len(w.block) < bufferSize {
 			return nil
 		}
-		return flush()
+		return flush(nil)
 	})
 	if err == nil {
-		err = flush()
+		err = flush(nil)
 	}
 	out.size = w.file.Size - out.offset
 	return out, err

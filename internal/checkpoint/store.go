@@ -148,6 +148,9 @@ func (s *Store) Stage(owner Owner, deltas map[string][]*saved.Delta) {
 	for id, ofInstances := range deltas {
 		if p := stagedPiece(ofInstances...); p.entries > 0 && owner.lists(id) {
 			key := operatorKey{owner.Name, id}
+			if slices.ContainsFunc(ofInstances, func(d *saved.Delta) bool { return d != nil && d.Whole() }) {
+				delete(s.current.pieces, key)
+			}
 			s.current.pieces[key], s.changed = append(slices.Clip(s.current.pieces[key]), p), true
 		}
 	}

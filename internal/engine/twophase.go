@@ -75,6 +75,9 @@ func (w *twoPhaseWriter) Save(delta *saved.Delta) error {
 	for _, number := range w.published {
 		delta.Delete(nil, binary.AppendVarint(nil, number))
 	}
+	if len(w.prepared) == 0 {
+		delta.SetWhole()
+	}
 	if w.published = nil; w.wasFinished {
 		return nil
 	}

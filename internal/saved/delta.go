@@ -31,6 +31,7 @@ type Entries = iter.Seq[[]Entry]
 type Delta struct {
 	blocks [][]byte
 	count  int
+	whole  bool
 }
 
 // A block is filled to about blockSize, so that a large delta is never copied to grow.
@@ -46,10 +47,10 @@ func (d *Delta) Delete(group, item []byte) { d.Add(Entry{Group: group, Item: ite
 func (d *Delta) Add(e Entry) {
 	size := len(e.Group) + len(e.Item) + len(e.Value) + 3*binary.MaxVarintLen32
 	switch last := len(d.blocks) - 1; {
-	case last < 0:
+	case last < 0, size > blockSize: // append spares clearing the memory that it is about to fill
 		d.blocks = append(d.blocks, nil)
 	case len(d.blocks[last])+size > blockSize:
-		d.blocks = append(d.blocks, make([]byte, 0, max(size, blockSize)))
+		d.blocks = append(d.blocks, make([]byte, 0, blockSize))
 	}
 	block := &d.blocks[len(d.blocks)-1]
 	*block = AppendEntry(*block, e)
@@ -62,6 +63,13 @@ func (d *Delta) Take(other *Delta) {
 	*other = Delta{}
 }
 
+// SetWhole promises that the delta deletes or replaces every earlier entry of its stage, which must have one instance.
+// That changes no meaning, but the earlier ones can then be dropped without being read.
+func (d *Delta) SetWhole() { d.whole = true }
+
+// Whole reports whether [Delta.SetWhole] has been called.
+func (d *Delta) Whole() bool { return d.whole }
+
 // Len returns how many puts and deletes there are.
 func (d *Delta) Len() int { return d.count }
 
@@ -71,12 +79,20 @@ func (d *Delta) Blocks() [][]byte { return d.blocks }
 // AppendEntry writes the lengths of the group, the item and the value as varints, then their bytes.
 // The value's length is one more than it is, and zero for a deletion.
 func AppendEntry(b []byte, e Entry) []byte {
+	if b = AppendEntryHead(b, e); e.Deleted {
+		return b
+	}
+	return append(b, e.Value...)
+}
+
+// AppendEntryHead is [AppendEntry] without the bytes of the value.
+func AppendEntryHead(b []byte, e Entry) []byte {
 	length := len(e.Value) + 1
 	if e.Deleted {
-		length, e.Value = 0, nil
+		length = 0
 	}
 	b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, uint64(len(e.Group))), uint64(len(e.Item))), uint64(length))
-	return append(append(append(b, e.Group...), e.Item...), e.Value...)
+	return append(append(b, e.Group...), e.Item...)
 }
 
 // ReadEntries appends the entries of a block to entries. Their bytes are parts of the block.
