@@ -26,6 +26,7 @@ func TestViewsAndSinksStayTrueThroughAnyMixOfUses(t *testing.T) {
 	dir, outside, random := t.TempDir(), newJournal(), rand.New(rand.NewPCG(1, 2))
 	added := 0
 	for life := range 6 {
+		clear(outside.faults)
 		engine, _ := declared(t, dir, script+`; DROP MATERIALIZED VIEW IF EXISTS passing`, `INSERT INTO copied SELECT n FROM plus`, outside.option(),
 			freshet.Set("parallelism.default", strconv.Itoa(1+life%3)), freshet.Set("restart-strategy.fixed-delay.delay", "0 ms"), freshet.Set("restart-strategy.fixed-delay.attempts", "100"))
 		_, err := engine.Submit(t.Context(), "publish", `INSERT INTO sink SELECT v FROM of_a`)

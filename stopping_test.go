@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/freshet-sql/freshet"
+	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/storage"
 )
 
@@ -139,7 +141,7 @@ func TestCheckpointThatWaitsForARollbackComesAfterIt(t *testing.T) {
 			}
 			return errors.New("refused")
 		}}
-		engine, _ := resumed(t, t.TempDir(), `CREATE TABLE a (v BIGINT) WITH ('connector' = 'quiet'); CREATE TABLE t (k BIGINT);
+		engine, _ := resumed(t, t.TempDir(), `CREATE TABLE a (v BIGINT) WITH ('connector' = 'quiet'); CREATE TABLE t (k BIGINT PRIMARY KEY NOT ENFORCED);
 			CREATE MATERIALIZED VIEW low AS SELECT v FROM a`, "", quiet.named("quiet"))
 		synctest.Wait()
 		require.NoError(t, engine.Exec(t.Context(), `CREATE MATERIALIZED VIEW high AS SELECT v FROM low UNION ALL SELECT k FROM t`))
@@ -159,5 +161,50 @@ func TestViewOnOneThatHasFailedForGoodDoesNotRollBack(t *testing.T) {
 		synctest.Wait()
 		_, _, err := openView(t, engine, "high").Get()
 		require.ErrorContains(t, err, "refused")
+	})
+}
+
+func TestWriteIsRefusedFromTheMomentThatCloseBegins(t *testing.T) {
+	running, stopped, planning, planned := make(chan struct{}), make(chan struct{}), make(chan struct{}), make(chan struct{})
+	endless := scripted{read: func(ctx context.Context, _ scriptedOutput) error {
+		close(running)
+		<-ctx.Done()
+		close(stopped)
+		return nil
+	}}
+	slow := freshet.WithConnectors(connectors.Connector{Name: "slow", NewSource: func(connectors.Table) (connectors.Source, error) {
+		close(planning)
+		<-planned
+		return nil, errors.New("gave up")
+	}})
+	engine := open(t, slowSQL+`CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED); CREATE TABLE a (v BIGINT) WITH ('connector' = 'endless');
+		CREATE MATERIALIZED VIEW copied AS SELECT v FROM a`, endless.named("endless"), slow)
+	w := writer(t, engine, "t")
+	var calls sync.WaitGroup
+	<-running
+	calls.Go(func() {
+		assert.Error(t, engine.Exec(t.Context(), `CREATE MATERIALIZED VIEW other AS SELECT v FROM slow`))
+	})
+	<-planning
+	calls.Go(func() { assert.NoError(t, engine.Close()) })
+	<-stopped
+	assert.ErrorIs(t, w.Insert(t.Context(), row{1}), freshet.ErrClosed)
+	close(planned)
+	calls.Wait()
+}
+
+func TestQueryIsRefusedIfItWouldMissWritesWhileAViewRollsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		outside := newJournal()
+		outside.failNext("read", errors.New("refused"))
+		engine, _ := resumed(t, t.TempDir(), journalSQL+`CREATE TABLE t (k BIGINT); CREATE MATERIALIZED VIEW low AS SELECT v FROM a`, "", outside.option())
+		synctest.Wait()
+		const both = `SELECT v FROM low UNION ALL SELECT k FROM t`
+		_, err := freshet.Query[row](t.Context(), engine, both)
+		require.ErrorIs(t, err, freshet.ErrLoading)
+		require.NoError(t, openView(t, engine, "low").Ready(t.Context()))
+		following := follow(t, engine, both)
+		put(t, engine, "t", row{1})
+		following.expect("+I [1]")
 	})
 }

@@ -81,7 +81,7 @@ func (x *execution) newFedTable(table *catalog.Table) (*fed.Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the table %s has no 'connector', so it is fed from Go: %w", diag.Quote(table.Name.String()), err)
 	}
-	created.Memory = x.budget.NewShare()
+	created.Memory, created.Engine = x.budget.NewShare(), x.ctx
 	if table.Watermark != nil {
 		created.EventTime = &catalog.Columns(table.Columns).Fields()[slices.Index(table.ColumnNames(), table.Watermark.Column.Text)]
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/fed"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/result"
+	"github.com/freshet-sql/freshet/internal/view"
 )
 
 // Job is a query, an INSERT, or what keeps a materialized view up. It has one run, or after rollbacks several.
@@ -103,6 +104,10 @@ func (x *execution) admit(job *Job) error {
 		return diag.Errorf(diag.ErrInvalid, "only a result that is read as a retract stream can be folded")
 	case slices.ContainsFunc(x.jobs, func(other *Job) bool { return other.Name == job.Name }):
 		return diag.Errorf(diag.ErrInvalid, "a job named %s is already running", diag.Quote(job.Name))
+	}
+	// Once the host can write, a job that has to wait would miss rows.
+	if x.checkpoints != nil && !outline.Waits && !x.mayRun(job) && slices.ContainsFunc(job.reads, func(table *fed.Table) bool { return !table.KeepsRows() }) {
+		return diag.Errorf(view.ErrLoading, "a view that it reads is going back to its checkpoint; wait for that with Ready")
 	}
 	if table := x.circle(job); table != nil {
 		return diag.Errorf(diag.ErrInvalid, "the rows of the table %s would flow back into it", diag.Quote(table.Name))

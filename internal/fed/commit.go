@@ -67,6 +67,8 @@ func (t *Table) check(batch *vec.Batch, origin Origin) error {
 	case t.Mode == changelog.Append && slices.ContainsFunc(batch.Kinds, func(k changelog.Kind) bool { return k != changelog.Insert }):
 		return diag.Errorf(diag.ErrInvalid, "the table %s takes only inserts; to update or delete rows, give it a primary key or the option '%s' = '%s'",
 			diag.Quote(t.Name), modeOption, changelog.Retract)
+	case t.Engine.Err() != nil:
+		return context.Cause(t.Engine)
 	case t.sealed != nil && origin == FromHost:
 		return t.sealed
 	case t.refusal != nil || batch.Len == 0:

@@ -26,6 +26,8 @@ type Table struct {
 	EventTime *changelog.Field
 	// Memory counts its rows towards the engine's budget.
 	Memory *dataflow.Share
+	// Engine ends when the engine closes. That stops the jobs, so from then on no write is accepted.
+	Engine context.Context
 
 	timeline *dataflow.Timeline
 	discards bool
