@@ -57,13 +57,16 @@ func TestRestarts(t *testing.T) {
 	golden := goldenKinds(t)
 	for _, path := range casePaths(t) {
 		t.Run(suiteName(path), func(t *testing.T) {
+			if quick && strings.HasPrefix(suiteName(path), "nexmark") {
+				t.Skip("even making its events takes too long")
+			}
 			s := loadSuite(t, path)
 			for seed := range uint64(*restartSeeds) {
 				t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 					s.enter(t)
 					tabled := slices.DeleteFunc(slices.Clone(s.cases), func(c testCase) bool { return c.check != "final" && c.check != "changelog" })
 					for i, c := range tabled {
-						if !quick || i%8 == 0 && (!s.heavy || i == 8) {
+						if !quick || i%8 == 0 {
 							t.Run(c.name, func(t *testing.T) {
 								synctest.Test(t, func(t *testing.T) { c.runWithRestarts(t, seed, s.stops(), golden) })
 							})
@@ -207,7 +210,7 @@ func (r *restarts) stop() bool {
 		fallthrough
 	default:
 		r.engine.Close()
-		<-r.read
+		require.Error(r.t, <-r.read, "the job ended before the crash")
 	}
 	r.result.changes, r.resumeAt = r.result.changes[:kept], positions
 	return true
@@ -247,7 +250,7 @@ func (r *restarts) checkpoint() bool {
 		return false
 	}
 	require.NoError(r.t, err)
-	defer store.Close()
+	defer func() { require.NoError(r.t, store.Close()) }()
 	owner, found := store.Owner(checkpoint.Name{Kind: checkpoint.Job, Name: lastJob})
 	r.kinds = append(r.kinds, kindsOf(owner)...)
 	return found

@@ -1,6 +1,56 @@
 package modeltest
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/freshet-sql/freshet/changelog"
+)
+
+func TestOrderedStateIsSavedByItsChanges(t *testing.T) {
+	queries := overQueries()
+	maps.Copy(queries, patternQueries())
+	maps.Copy(queries, timeJoinQueries())
+	for name, query := range queries {
+		t.Run(name, func(t *testing.T) {
+			r, seen := newRestartRig(t, t.TempDir()), map[string]bool{}
+			require.NoError(t, r.start(map[string]string{"job": into("result", query), "all": restartReader}))
+			// save writes a row for each of some keys, and returns the bytes of entries that the next checkpoint adds.
+			save := func(keys int64, at time.Time) (size int64) {
+				var rows []changelog.Change[changelog.Row]
+				for k := range keys {
+					rows = append(rows, changelog.Change[changelog.Row]{Row: changelog.Row{k, k, k, fmt.Sprint(k), at.UTC()}})
+				}
+				r.write("items", rows...)
+				r.write("events", rows...)
+				r.checkpoint()
+				paths, err := filepath.Glob(filepath.Join(r.dir, "data-*"))
+				require.NoError(t, err)
+				for _, path := range paths {
+					if info, err := os.Stat(path); err == nil && !seen[path] {
+						size, seen[path] = size+info.Size(), true
+					}
+				}
+				return size
+			}
+			whole := save(400, time.Unix(0, 0))
+			whole += save(1, time.Unix(3, 1e6)) // the watermark passes the first rows
+			// A compaction in the background adds a file too, but not at every checkpoint.
+			least := whole
+			for i := range int64(4) {
+				least = min(least, save(1, time.Unix(3, (2+i)*1e6)))
+			}
+			assert.Less(t, 20*least, whole)
+		})
+	}
+}
 
 // overQueries has each form of OVER.
 func overQueries() map[string]string {
