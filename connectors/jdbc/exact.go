@@ -24,6 +24,10 @@ type exactWriter struct {
 	pending []byte
 }
 
+func (exactSink) Open(context.Context) (connectors.Writer, error) {
+	return nil, invalid("exactly-once delivery needs checkpoints: set 'execution.checkpointing.dir', or use 'sink.delivery-guarantee' = 'at-least-once'")
+}
+
 func (s exactSink) OpenTwoPhase(ctx context.Context, recovery connectors.Recovery) (connectors.TwoPhaseWriter, error) {
 	a, err := s.openApplier(ctx)
 	if err != nil {

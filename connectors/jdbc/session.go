@@ -90,7 +90,7 @@ func (s *session) learnCollation(c *column) error {
 		return err
 	}
 	if charset != "utf8mb4" {
-		c.before, c.after = "CONVERT(", " USING "+sqldb.QuoteMySQL(charset)+") COLLATE "+sqldb.QuoteMySQL(collation)
+		c.before, c.after = "CONVERT(CONVERT(", " USING utf8mb4) USING "+sqldb.QuoteMySQL(charset)+") COLLATE "+sqldb.QuoteMySQL(collation)
 	}
 	return nil
 }
