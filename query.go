@@ -54,7 +54,7 @@ func Query[T any](ctx context.Context, e *Engine, sql string, args ...any) (*Res
 	if request.WhenBehind, err = policyOf(whenBehind, result.Block); err != nil {
 		return nil, err
 	}
-	r := &Result[T]{}
+	r := &Result[T]{engine: e.core}
 	request.Check = func(outline engine.Outline) (err error) {
 		r.decoder, err = govalue.NewDecoder[T](outline.Fields)
 		return err

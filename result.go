@@ -41,7 +41,8 @@ func policyOf(given []WhenBehind, fallback result.Policy) (result.Policy, error)
 type Result[T any] struct {
 	first   *vec.Batch // the rows that a subscription starts with
 	queue   *result.Queue
-	job     *engine.Job
+	engine  *engine.Engine
+	job     *engine.Job // nil if the rows were known from the start
 	stop    func()
 	decoder *govalue.Decoder[T]
 	read    atomic.Bool

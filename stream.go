@@ -107,6 +107,7 @@ func (spec TableSpec) watermark(fields []changelog.Field) (*ast.Watermark, error
 //
 // It stops with an error when ctx ends, the table takes no more writes, or [Writer.Insert] refuses a row.
 // It then returns the rows that it had received but not inserted, in order. If one was at fault, it is the first.
+// [Writer.In] a transaction, the rows wait for its commit, which a refused one makes fail.
 func (w *Writer[T]) InsertFrom(ctx context.Context, rows <-chan T) (rest []T, err error) {
 	var ready []T
 	for {
@@ -144,7 +145,12 @@ func appendWaiting[T any](ready []T, rows <-chan T) []T {
 
 // insertUpToFault inserts the rows before a bad one, so that how many go in does not depend on which came together.
 func (w *Writer[T]) insertUpToFault(ctx context.Context, rows []T) (rest []T, err error) {
-	switch err := w.Insert(ctx, rows...); {
+	// Unlike Insert, this spares a transaction until the bad row is found.
+	batch, err := w.encoder.Encode(rows)
+	if err == nil || len(rows) == 1 {
+		err = w.write(ctx, batch, err)
+	}
+	switch {
 	case err == nil:
 		return nil, nil
 	case len(rows) == 1 || !errors.Is(err, ErrBadValue):
@@ -176,12 +182,13 @@ func (w *Writer[T]) InsertSeq(ctx context.Context, rows iter.Seq[T]) (rest []T, 
 // insertBehind inserts on another goroutine, which can batch the rows without knowing whether the iterator is about to wait.
 func (w *Writer[T]) insertBehind(ctx context.Context, rows iter.Seq[T]) (rest []T, err error) {
 	queue, stopped := make(chan T, vec.BatchSize), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		if fault := diag.Contain(func() error { rest, err = w.InsertFrom(ctx, queue); return nil }); fault != nil {
-			err = fault
-		}
-	}()
+	go diag.Conclude(func() (err error) {
+		rest, err = w.InsertFrom(ctx, queue)
+		return err
+	}, func(outcome error) {
+		err = outcome
+		close(stopped)
+	})
 	var unqueued []T
 	defer func() {
 		close(queue)
@@ -241,9 +248,8 @@ func (r *Result[T]) SendTo(ctx context.Context, changes chan<- changelog.Change[
 			<-stopped
 		}
 	}()
-	abandoned := r.job.Abandoned()
 	for change, err := range r.Changes() {
-		if err == nil && !send(changes, change, r.queue.Closed(), abandoned) {
+		if err == nil && !send(changes, change, r.queue.Closed(), r.engine.Abandoned()) {
 			err = result.ErrClosed
 		}
 		if err != nil {

@@ -20,6 +20,7 @@ import (
 // What it shows is always the true answer after a whole number of commits. Reading it is an error while it is
 // still loading ([ErrLoading]), and once it has failed or been dropped.
 type View[T any] struct {
+	engine  *engine.Engine
 	core    *engine.View
 	decoder *govalue.Decoder[T]
 }
@@ -50,7 +51,7 @@ func OpenView[T any](e *Engine, name string) (*View[T], error) {
 	if err != nil {
 		return nil, fmt.Errorf("view %s: %w", diag.Quote(core.Name), err)
 	}
-	return &View[T]{core, decoder}, nil
+	return &View[T]{e.core, core, decoder}, nil
 }
 
 func (e *Engine) view(name string) (*engine.View, error) {
@@ -160,5 +161,5 @@ func (v *View[T]) Subscribe(ctx context.Context, whenBehind ...WhenBehind) (*Res
 		s.Changes.Close()
 		s.Cancel()
 	}
-	return &Result[T]{first: s.Rows, queue: s.Changes, job: v.core.Job(), stop: stop, decoder: v.decoder}, nil
+	return &Result[T]{first: s.Rows, queue: s.Changes, engine: v.engine, job: v.core.Job(), stop: stop, decoder: v.decoder}, nil
 }

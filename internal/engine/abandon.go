@@ -1,10 +1,5 @@
 package engine
 
-// Abandoned is closed once the job's engine has been stopped at once, so that no one should wait to hand on its rows.
-// After a shutdown in good order it is not. For a nil job it is nil.
-func (j *Job) Abandoned() <-chan struct{} {
-	if j == nil {
-		return nil
-	}
-	return j.execution.abandoned.Done()
-}
+// Abandoned is closed once the engine has been stopped at once, so that no one should wait to hand on its rows.
+// After a shutdown in good order it is not.
+func (e *Engine) Abandoned() <-chan struct{} { return e.abandoned.Done() }
