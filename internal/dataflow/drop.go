@@ -1,7 +1,10 @@
 package dataflow
 
 import (
+	"fmt"
+
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
@@ -38,6 +41,9 @@ func (t *task) drop(d Drop) {
 	d.First = t.counts.dropped[d.Reason].Add(1) == 1
 	if handle := t.job.config.OnDrop; handle != nil {
 		d.Stage = t.stage.Name
-		handle(d)
+		blame := func(err error) error { return fmt.Errorf("the drop handler: %w", err) }
+		if err := diag.Call(t.job.ctx, blame, func() error { handle(d); return nil }); err != nil {
+			t.job.cancel(err)
+		}
 	}
 }

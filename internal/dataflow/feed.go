@@ -141,13 +141,14 @@ func (f *Feed) Compute(rows func(context.Context) (*vec.Batch, error)) {
 	f.whole = true
 	job.running.Go(func() {
 		var batch *vec.Batch
-		err := diag.Contain(func() (err error) {
+		diag.Conclude(func() (err error) {
 			batch, err = rows(job.ctx)
 			return err
+		}, func(err error) {
+			job.config.Timeline.Lock()
+			defer job.config.Timeline.Unlock()
+			f.Give(batch, err)
 		})
-		job.config.Timeline.Lock()
-		defer job.config.Timeline.Unlock()
-		f.Give(batch, err)
 	})
 }
 

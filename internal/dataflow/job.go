@@ -47,7 +47,7 @@ func New(ctx context.Context, stages []*Stage, config Config) (*Job, error) {
 	}
 	j.config.Budget = cmp.Or(config.Budget, &Budget{})
 	j.drainAt.Store(LastEpoch)
-	j.ctx, j.cancel = context.WithCancelCause(ctx)
+	j.ctx, j.cancel = diag.Failable(ctx)
 	j.connect(stages)
 	j.findPeers(stages)
 	if err := diag.Contain(j.makeOperators); err != nil {
@@ -122,16 +122,17 @@ func (j *Job) Start() {
 		feed.attached = true
 		feed.task.stage.Source.Attach(feed)
 	}
+	ended := func(err error) {
+		if err != nil {
+			j.cancel(err)
+			j.failure.Do(func() { j.err = context.Cause(j.ctx) })
+		}
+		if left.Add(-1) == 0 {
+			j.cancel(errEnded)
+		}
+	}
 	for _, t := range j.tasks {
-		j.running.Go(func() {
-			if err := diag.Contain(t.run); err != nil {
-				j.cancel(err)
-				j.failure.Do(func() { j.err = context.Cause(j.ctx) })
-			}
-			if left.Add(-1) == 0 {
-				j.cancel(errEnded)
-			}
-		})
+		j.running.Go(func() { diag.Conclude(t.run, ended) })
 	}
 }
 

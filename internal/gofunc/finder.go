@@ -2,7 +2,6 @@ package gofunc
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -65,11 +64,9 @@ func (f *Finder) Find(joinKeys *vec.Batch) (*vec.Batch, error) {
 	return f.assemble(keys, all), nil
 }
 
-var errGoexit = errors.New("it ended its goroutine without returning")
-
 // fetchAll calls the function for each request, as many at once as it allows. The first error cancels the others.
 func (f *Finder) fetchAll(keys []*vec.Vector, requests []*request) error {
-	ctx, cancel := context.WithCancelCause(f.ctx)
+	ctx, cancel := diag.Failable(f.ctx)
 	defer cancel(nil)
 	var running sync.WaitGroup
 	for i := 0; i < len(requests) && ctx.Err() == nil; i++ {
@@ -77,14 +74,10 @@ func (f *Finder) fetchAll(keys []*vec.Vector, requests []*request) error {
 		case <-ctx.Done():
 		case f.calls <- struct{}{}:
 			running.Go(func() {
-				err := f.blame(errGoexit)
-				defer func() {
-					if err != nil {
-						cancel(err)
-					}
-					<-f.calls
-				}()
-				err = f.run(func() error { return f.fetch(ctx, keys, requests[i]) })
+				defer func() { <-f.calls }()
+				if err := f.run(ctx, func() error { return f.fetch(ctx, keys, requests[i]) }); err != nil {
+					cancel(err)
+				}
 			})
 		}
 	}

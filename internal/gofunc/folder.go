@@ -54,7 +54,7 @@ func (f *Folder) Retract(a Accumulator, args []*vec.Vector, row int) error {
 }
 
 func (f *Folder) change(c changer, a Accumulator, args []*vec.Vector, row int) error {
-	return f.run(func() error {
+	return f.run(f.lifetime, func() error {
 		if f.lifetime.Err() != nil {
 			return context.Cause(f.lifetime)
 		}
@@ -80,7 +80,7 @@ func (f *Folder) Merge(into, from Accumulator) error {
 		}
 		return f.Decode(copied, into)
 	}
-	return f.run(func() error {
+	return f.run(f.lifetime, func() error {
 		f.mergingIn[0], f.mergingIn[len(f.mergingIn)-1] = into.pointer, from.pointer
 		_, err := f.merge.call(f.adder.ctx, f.mergingIn)
 		return err
@@ -89,7 +89,7 @@ func (f *Folder) Merge(into, from Accumulator) error {
 
 // Result returns an accumulator's value.
 func (f *Folder) Result(a Accumulator) (value vec.Value, err error) {
-	err = f.run(func() error {
+	err = f.run(f.lifetime, func() error {
 		if f.directResult != nil {
 			value = f.directResult(a)
 			return nil
@@ -109,7 +109,7 @@ func (f *Folder) Size(a Accumulator) int { return f.state.size(a) }
 
 // Append adds an accumulator's encoding to b.
 func (f *Folder) Append(b []byte, a Accumulator) ([]byte, error) {
-	err := f.run(func() (err error) {
+	err := f.run(f.lifetime, func() (err error) {
 		b, err = f.state.append(b, a)
 		return err
 	})
@@ -118,5 +118,5 @@ func (f *Folder) Append(b []byte, a Accumulator) ([]byte, error) {
 
 // Decode is the inverse of [Folder.Append].
 func (f *Folder) Decode(b []byte, a Accumulator) error {
-	return f.run(func() error { return f.state.decode(b, a) })
+	return f.run(f.lifetime, func() error { return f.state.decode(b, a) })
 }

@@ -3,6 +3,7 @@
 package gofunc
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,7 +52,9 @@ func (n named) refuse(err error) error {
 }
 
 // run does work that calls the host's code.
-func (n named) run(work func() error) error { return n.blame(diag.Contain(work)) }
+func (n named) run(ctx context.Context, work func() error) error {
+	return diag.Call(ctx, n.blame, work)
+}
 
 // Registry holds the functions of one engine, by their names in upper case.
 type Registry map[string]Function

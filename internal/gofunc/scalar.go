@@ -65,7 +65,7 @@ func (f *rowwise) Call(args []expr.Expr) (expr.Expr, error) {
 			evaluate = f.reflected(env.Lifetime, bound)
 		}
 		return func(args []*vec.Vector, out *vec.Vector) error {
-			return f.run(func() error { return fill(env.Lifetime, bound, evaluate, args, out) })
+			return f.run(env.Lifetime, func() error { return fill(env.Lifetime, bound, evaluate, args, out) })
 		}, nil
 	}
 	called := &expr.Function{Name: strings.ToUpper(f.name), Volatile: !f.deterministic, Foreign: true, NewKernel: newKernel}

@@ -70,7 +70,7 @@ func New(node *plan.Process, host op.Host) (dataflow.Operator, error) {
 	o := newOperator(node.Key())
 	o.host, o.node, o.batchSize = host, node, host.BatchSize()
 	o.checkpointed, o.loading = host.Checkpointed(), node.Loading != plan.Loaded
-	return o, processdef.Named(node.Name, o.setUp())
+	return o, o.blame(o.setUp())
 }
 
 func newOperator(key []*expr.Column) *operator {
@@ -113,14 +113,16 @@ func (o *operator) setUp() error {
 func (o *operator) run(work func() error) error {
 	defer o.schedule()
 	o.now = max(o.now, o.host.Now())
-	return processdef.Named(o.node.Name, diag.Contain(func() error {
+	return diag.Call(o.host.Lifetime(), o.blame, func() error {
 		if err := work(); err != nil {
 			return err
 		}
 		o.sweep()
 		return o.flush()
-	}))
+	})
 }
+
+func (o *operator) blame(err error) error { return processdef.Named(o.node.Name, err) }
 
 func (o *operator) schedule() {
 	if at, _, ok := o.in.timers[ProcessingTime].next(); ok {
