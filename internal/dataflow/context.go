@@ -17,8 +17,9 @@ func (c *Context) Emit(batch *vec.Batch) {
 	}
 	c.task.counts.rowsOut.Add(int64(batch.Len))
 	c.task.resume()
-	for _, out := range c.task.outlets {
-		out.emit(batch)
+	outlets, kind := c.task.route()
+	for _, out := range outlets {
+		out.emit(kind, batch)
 	}
 }
 

@@ -11,6 +11,7 @@ type messageKind uint8
 
 const (
 	batchMessage        messageKind = iota
+	retoldMessage                   // a batch for the tail alone, as [Job.Retell] has it
 	watermarkMessage                // value is the watermark
 	idleMessage                     // the sender holds no one's watermark back until it sends again
 	partitionMessage                // value is the source partition of the next batches

@@ -17,7 +17,7 @@ import (
 
 // Operator turns batches into batches, which it passes to [Context.Emit]. It may also implement
 // [Opener], [EpochEnder], [WatermarkHandler], [Waker], [Idler], [InputEnder], [Finisher], [Committer],
-// [Keeper], [Publisher], [Sizer] and [io.Closer].
+// [Keeper], [Reteller], [Publisher], [Sizer] and [io.Closer].
 type Operator interface {
 	// Process takes the next batch of an input. The batch is never empty and never changes.
 	Process(input int, batch *vec.Batch) error

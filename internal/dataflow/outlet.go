@@ -13,13 +13,13 @@ type outlet struct {
 	rows   [][]int32 // of the batch in hand, by lane
 }
 
-func (o *outlet) emit(batch *vec.Batch) {
+func (o *outlet) emit(kind messageKind, batch *vec.Batch) {
 	if o.columns != nil {
 		batch = batch.Project(o.columns)
 	}
 	if len(o.lanes) == 1 || o.broadcast {
 		for _, l := range o.lanes {
-			l.send(message{batch: batch})
+			l.send(message{kind: kind, batch: batch})
 		}
 		return
 	}
@@ -27,9 +27,9 @@ func (o *outlet) emit(batch *vec.Batch) {
 	for i, rows := range o.rows {
 		switch {
 		case len(rows) == batch.Len:
-			o.lanes[i].send(message{batch: batch})
+			o.lanes[i].send(message{kind: kind, batch: batch})
 		case len(rows) > 0:
-			o.lanes[i].send(message{batch: batch.Take(rows)})
+			o.lanes[i].send(message{kind: kind, batch: batch.Take(rows)})
 		}
 	}
 }

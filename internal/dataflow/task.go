@@ -21,6 +21,8 @@ type task struct {
 	counts   counts
 	paced    *Feed // the source whose watermark this task issues, if any
 
+	retelling retelling
+
 	openLanes   int
 	pausedLanes int
 	epoch       Epoch // whose barriers are being aligned
@@ -45,6 +47,9 @@ func newTask(job *Job, stage *Stage) *task {
 
 func (t *task) run() (err error) {
 	defer func() { err = errors.Join(err, t.close()) }()
+	if err := t.retellOwn(); err != nil {
+		return err
+	}
 	if t.outWatermark != BeforeAll {
 		// It was restored. Those that read it know nothing of its lane, and if they have no state, of no watermark at all.
 		t.broadcast(message{kind: watermarkMessage, value: t.outWatermark})
@@ -141,6 +146,9 @@ func (t *task) handle(m message, from *lane) error {
 		from.idle = false
 		t.counts.rowsIn.Add(int64(m.batch.Len))
 		return t.operator.Process(from.input, m.batch)
+	case retoldMessage:
+		t.counts.rowsIn.Add(int64(m.batch.Len))
+		return t.retell(func() error { return t.operator.Process(from.input, m.batch) })
 	case watermarkMessage:
 		from.watermark, from.idle = m.value, false
 		return t.mergeWatermarks()

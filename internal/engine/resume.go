@@ -76,10 +76,17 @@ func (e *Engine) resumeJob(ctx context.Context, job *Job) (restored bool, err er
 	if mismatch := r.mismatch(owner); mismatch != nil {
 		return false, e.refuseOrForget(name, mismatch, job.execution.options.OnMismatch)
 	}
-	if err := r.restore(ctx, owner); err != nil {
+	mismatch, err := r.restore(ctx, owner)
+	switch {
+	case err != nil:
 		return false, fmt.Errorf("restoring the %s %s: %w", name.Kind, diag.Quote(name.Name), asCorrupt(err))
+	case mismatch == nil:
+		return true, nil
 	}
-	return true, nil
+	if err := e.refuseOrForget(name, mismatch, job.execution.options.OnMismatch); err != nil {
+		return false, err
+	}
+	return false, job.replaceRun(r.rules) // its operators have taken some state
 }
 
 // replan leaves out the rewrite rules that are younger than the job's state, so that it gets the same operators as then.
@@ -95,6 +102,12 @@ func (j *Job) replan(rules []string) error {
 		return err
 	}
 	j.graph = graph
+	return j.replaceRun(rules)
+}
+
+// replaceRun gives the job a new run in the place of one that has not started.
+func (j *Job) replaceRun(rules []string) error {
+	old := j.run.Load()
 	if err := j.prepare(); err != nil {
 		return err
 	}
@@ -123,17 +136,17 @@ func (r *run) mismatch(owner checkpoint.Owner) error {
 	if slices.Sort(is); !slices.Equal(was, is) {
 		return diag.Errorf(diag.ErrIncompatible, "it read the tables [%s] and now reads [%s]", strings.Join(was, ", "), strings.Join(is, ", "))
 	}
-	var stored []*saved.Shape
-	for _, operator := range owner.Operators {
-		stored = append(stored, &operator.Shape)
-	}
-	if err := saved.Match(stored, r.shapes, allowed.AddAggregates); err != nil {
-		if !allowed.AddAggregates && saved.Match(stored, r.shapes, true) == nil {
+	stored, planned := withoutTail(storedShapes(owner)), withoutTail(r.shapes)
+	if err := saved.Match(stored, planned, allowed.AddAggregates); err != nil {
+		if !allowed.AddAggregates && saved.Match(stored, planned, true) == nil {
 			err = fmt.Errorf("%w; to allow that, give it the setting '%s' = 'add-aggregates'", err, settings.OnMismatchKey)
 		}
 		return err
 	}
 	for _, open := range r.job.inputs() {
+		if err := open.view.checkSameQuery(owner.Inputs[open.Name]); err != nil {
+			return err
+		}
 		if owner.Inputs[open.Name] != open.version(&r.job.execution.timeline) && !allowed.SkipMissedRows {
 			return diag.Errorf(diag.ErrIncompatible, "%s has changed while it was not running, so it has missed rows; to go on without them, give it the setting '%s' = 'skip-missed-rows'",
 				diag.Quote(open.Name), settings.OnMismatchKey)
@@ -151,16 +164,15 @@ func (o *openSource) version(timeline *dataflow.Timeline) int64 {
 	return o.fed.Version()
 }
 
-func (r *run) restore(ctx context.Context, owner checkpoint.Owner) error {
-	store, stages := r.job.execution.checkpoints.store, map[string]dataflow.Stored{}
+func storedShapes(owner checkpoint.Owner) (shapes []*saved.Shape) {
 	for _, operator := range owner.Operators {
-		stages[operator.Shape.ID] = dataflow.Stored{
-			Shape: &operator.Shape, Watermark: operator.Watermark, Emitted: operator.Emitted, Finished: operator.Finished,
-			Read: func(each func([]saved.Entry) error) error {
-				return store.Read(ctx, owner.Name, operator.Shape.ID, each)
-			},
-		}
+		shapes = append(shapes, &operator.Shape)
 	}
+	return shapes
+}
+
+// restore gives the run its state. Only the restored operators can tell of a mismatch in the rows of a view.
+func (r *run) restore(ctx context.Context, owner checkpoint.Owner) (mismatch, err error) {
 	for _, t := range r.taps {
 		source := owner.Sources[slices.IndexFunc(owner.Sources, func(source checkpoint.Source) bool { return source.Table == t.stateName() })]
 		t.position, t.finished = cmp.Or(source.Position, t.start), source.Finished
@@ -168,8 +180,24 @@ func (r *run) restore(ctx context.Context, owner checkpoint.Owner) error {
 	if !r.job.execution.options.OnMismatch.SkipMissedRows {
 		r.inputVersions = owner.Inputs
 	}
-	if r.job.view != nil {
-		r.job.view.SetVersion(owner.Version)
+	if err := r.restoreStages(ctx, owner, withoutTail(storedShapes(owner))); err != nil || r.job.view == nil {
+		return nil, err
+	}
+	return r.restoreView(ctx, owner)
+}
+
+func (r *run) restoreStages(ctx context.Context, owner checkpoint.Owner, shapes []*saved.Shape) error {
+	store, stages := r.job.execution.checkpoints.store, map[string]dataflow.Stored{}
+	for _, operator := range owner.Operators {
+		if !slices.ContainsFunc(shapes, func(shape *saved.Shape) bool { return shape.ID == operator.Shape.ID }) {
+			continue
+		}
+		stages[operator.Shape.ID] = dataflow.Stored{
+			Shape: &operator.Shape, Watermark: operator.Watermark, Emitted: operator.Emitted, Finished: operator.Finished,
+			Read: func(each func([]saved.Entry) error) error {
+				return store.Read(ctx, owner.Name, operator.Shape.ID, each)
+			},
+		}
 	}
 	return r.flow.Restore(stages)
 }

@@ -258,6 +258,7 @@ func (e *Engine) write(r *round) (staged []*part, err error) {
 	}
 	tells := false
 	for _, p := range staged {
+		p.run.clearOutdated(r.store)
 		r.store.Stage(p.owner, p.run.unstaged)
 		p.run.unstaged, tells = nil, tells || p.tells
 	}

@@ -24,6 +24,7 @@ type run struct {
 	// inputVersions holds where each fed table and view that the job reads must be, if it resumes.
 	inputVersions map[string]int64
 	rules         []string
+	redefined     *redefinition // nil unless it keeps a view whose query has changed
 
 	started bool // written with both the engine and the timeline locked
 	since   time.Time

@@ -178,16 +178,25 @@ func tableOf(shape *saved.Shape) (table *catalog.Table, key []int, err error) {
 		return nil, nil, diag.Errorf(diag.ErrCorrupt, "its columns cannot be read: %w", errors.Join(saved.ErrMalformed, err))
 	}
 	table = &catalog.Table{Columns: script.Statements[0].(*ast.CreateTable).Columns}
+	key, err = keyOf(shape)
+	for _, position := range key {
+		table.PrimaryKey = append(table.PrimaryKey, table.Columns[position].Name.Text)
+	}
+	return table, key, err
+}
+
+// keyOf returns the positions of the key of some rows, or nil if they have none.
+func keyOf(shape *saved.Shape) (key []int, err error) {
 	if shape.Traits["key"] == noKey {
-		return table, nil, nil
+		return nil, nil
 	}
 	key = []int{}
 	for text := range strings.FieldsSeq(shape.Traits["key"]) {
 		position, err := strconv.ParseUint(text, 10, 16)
-		if err != nil || int(position) >= len(table.Columns) {
-			return nil, nil, diag.Errorf(diag.ErrCorrupt, "its key cannot be read: %w", saved.ErrMalformed)
+		if err != nil || int(position) >= len(shape.Added) {
+			return nil, diag.Errorf(diag.ErrCorrupt, "its key cannot be read: %w", saved.ErrMalformed)
 		}
-		key, table.PrimaryKey = append(key, int(position)), append(table.PrimaryKey, table.Columns[position].Name.Text)
+		key = append(key, int(position))
 	}
-	return table, key, nil
+	return key, nil
 }

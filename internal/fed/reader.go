@@ -29,6 +29,8 @@ func (r *reader) Attach(feed *dataflow.Feed) {
 	t.readers.Store(new(append(slices.Clip(*t.readers.Load()), r)))
 	if t.store != nil && !feed.Resumed() {
 		r.pushKept()
+	} else if feed.Retelling() {
+		r.retell()
 	}
 	if t.watermark != dataflow.BeforeAll {
 		feed.PushWatermark(t.watermark)

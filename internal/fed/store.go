@@ -18,6 +18,8 @@ import (
 
 const modeOption = "changelog-mode"
 
+const forever time.Duration = 1<<63 - 1
+
 // store keeps a table's rows for the queries that start later.
 type store interface {
 	// check refuses a write that cannot be applied whole.
@@ -48,7 +50,7 @@ func newStore(t *Table, options *connectors.Options, clock timeattr.Clock) store
 		t.Mode = changelog.Retract
 		return &bag{name: t.Name, codec: state.NewCodec(layouts), rows: state.NewRetractableRows()}
 	case forGood:
-		return &log{clock: clock, retention: 1<<63 - 1, layouts: layouts}
+		return &log{clock: clock, retention: forever, layouts: layouts}
 	case retains:
 		return &log{clock: clock, retention: options.Duration("retention", 0), layouts: layouts}
 	}

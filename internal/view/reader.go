@@ -24,6 +24,8 @@ type reader struct {
 	view  *View
 	feed  *dataflow.Feed
 	first int64 // the epoch that it starts with; zero once it has
+	// retold holds the rows from before that epoch, until then, if the job wants them again.
+	retold *vec.Batch
 }
 
 // Source returns a source of the view's rows, and then of their changes.
@@ -31,12 +33,23 @@ func (v *View) Source(reading Reading) dataflow.Source { return &reader{Reading:
 
 func (r *reader) Bounded() bool { return r.Once }
 
+// RetainsAll implements [dataflow.Retainer].
+func (*reader) RetainsAll() bool { return true }
+
+// recall must come before the table takes the reader's first epoch.
+func (r *reader) recall(t *table) {
+	if r.feed.Retelling() {
+		r.retold = t.all()
+	}
+}
+
 func (r *reader) Attach(feed *dataflow.Feed) {
 	v, s := r.view, r.view.status.Load()
 	switch r.feed = feed; {
 	case s.table == nil:
 		feed.Fail(s.err)
 	case v.finished:
+		r.recall(s.table)
 		r.start(v.Version(), s.table.all, &vec.Batch{})
 		feed.Complete()
 	default:
@@ -55,6 +68,10 @@ func (r *reader) start(version int64, rows func() *vec.Batch, changes *vec.Batch
 	case !r.feed.Resumed():
 		r.push(rows())
 	case !matters || expected == version:
+		if r.retold != nil {
+			r.feed.Retell(r.retold.Project(r.Columns))
+			r.retold = nil
+		}
 		r.push(changes)
 	default:
 		r.feed.Fail(diag.Errorf(diag.ErrIncompatible, "the view %s has changed since this query's state was saved", diag.Quote(r.view.Name)))

@@ -48,6 +48,9 @@ func (w *writer) EndEpoch() error {
 		if err := r.feed.AwaitRoom(ctx); err != nil {
 			return err
 		}
+		if r.first != 0 {
+			r.recall(w.table)
+		}
 	}
 	version := v.Version()
 	changes, subscribers := w.apply(len(readers) > 0 || epoch.Number == dataflow.LastEpoch)

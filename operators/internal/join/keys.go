@@ -31,7 +31,7 @@ func newJoinKeys(node *plan.Join) *joinKeys {
 func (k *joinKeys) identify(input int, batch *vec.Batch, add bool) []int32 {
 	columns := batch.Pick(k.positions[input])
 	if !add {
-		// No key with a NULL that matters stays in the table.
+		// A key with a NULL that matters stays in the table only where the join checks for one.
 		return k.Find(columns, batch.Len)
 	}
 	ids := k.Add(columns, batch.Len)
@@ -43,6 +43,16 @@ func (k *joinKeys) identify(input int, batch *vec.Batch, add bool) []int32 {
 		}
 	}
 	return ids
+}
+
+// isMatchless reports whether a key holds a NULL that equals nothing.
+func (k *joinKeys) isMatchless(key int32) bool {
+	for i := range k.keys {
+		if !k.keys[i].NullSafe && k.Column(i).Get(key).IsNull() {
+			return true
+		}
+	}
+	return false
 }
 
 // sweep deletes the doubtful keys that are unused.

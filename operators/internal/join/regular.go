@@ -21,6 +21,10 @@ type Regular struct {
 	sides     [2]side
 	condition *condition
 	out       *output
+	// keepsMatchless means that a counted row is stored even if a NULL in its key denies it any partner, to be retold.
+	keepsMatchless bool
+	// forgotten is 1 once the stored rows no longer tell the whole output.
+	forgotten int64
 
 	// The rows of the other input that share a key with some rows of the batch in hand, in their order.
 	candidates []candidate
@@ -74,7 +78,7 @@ func (j *Regular) EndInput(input int) {
 	if j.sides[input].complete = true; !j.stores(1 - input) {
 		other := &j.sides[1-input]
 		other.rows.Reset()
-		other.partners, other.expiry = paged.Array[int32]{}, nil
+		other.partners, other.expiry, j.forgotten = paged.Array[int32]{}, nil, 1
 	}
 }
 
@@ -85,7 +89,7 @@ func (j *Regular) Process(input int, batch *vec.Batch) error {
 	if j.stores(input) {
 		encoded = j.sides[input].codec.Encode(batch.Columns, batch.Len)
 	}
-	keys := j.keys.identify(input, batch, encoded != nil)
+	keys := j.identify(input, batch, encoded != nil)
 	j.out.begin(input, batch)
 	for start := 0; start < batch.Len && j.host.Lifetime().Err() == nil; {
 		end := j.findCandidates(input, keys, start)
@@ -107,6 +111,15 @@ func (j *Regular) Process(input int, batch *vec.Batch) error {
 	return nil
 }
 
+func (j *Regular) identify(input int, batch *vec.Batch, store bool) []int32 {
+	if store && j.keepsMatchless && j.sides[input].counted {
+		return j.keys.Add(batch.Pick(j.keys.positions[input]), batch.Len)
+	}
+	return j.keys.identify(input, batch, store)
+}
+
+func (j *Regular) isMatchless(key int32) bool { return j.keepsMatchless && j.keys.isMatchless(key) }
+
 func (j *Regular) hasRows(key int32) bool {
 	return j.sides[0].rows.First(key) != state.None || j.sides[1].rows.First(key) != state.None
 }
@@ -115,7 +128,7 @@ func (j *Regular) hasRows(key int32) bool {
 func (j *Regular) findCandidates(input int, keys []int32, row int) int {
 	others := j.sides[1-input].rows
 	for j.candidates = j.candidates[:0]; row < len(keys) && len(j.candidates) < vec.BatchSize; row++ {
-		if keys[row] == state.None {
+		if keys[row] == state.None || j.isMatchless(keys[row]) {
 			continue
 		}
 		for other := others.First(keys[row]); other != state.None; other = others.Next(other) {
@@ -163,7 +176,8 @@ func (j *Regular) apply(c change, encoded []string, partners []candidate) {
 	kind, matched := c.batch.Kind(c.row), len(partners) > 0
 	if encoded != nil && c.key != state.None {
 		var ok bool
-		if matched, ok = j.store(c, encoded[c.row], len(partners)); !ok {
+		// A row that can have no partner needs no state to be retracted, so it does not matter if it has expired.
+		if matched, ok = j.store(c, encoded[c.row], len(partners)); !ok && !j.isMatchless(c.key) {
 			j.host.Drop(dataflow.Unmatched, c.input, c.batch, c.row)
 			return
 		}
@@ -252,7 +266,9 @@ func (j *Regular) Wake(now int64) error {
 		for id := range s.expiry.Expired(now) {
 			key := *s.keyOf.At(id)
 			s.rows.Discard(key, id)
-			j.keys.doubtful = append(j.keys.doubtful, key)
+			if j.keys.doubtful = append(j.keys.doubtful, key); j.onlyInserts() {
+				j.forgotten = 1
+			}
 		}
 		j.host.WakeToExpire(s.expiry)
 	}

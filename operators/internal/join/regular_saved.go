@@ -10,6 +10,8 @@ var rowSections = [2]saved.Section{saved.Rows, saved.RightRows}
 
 func (j *Regular) track() {
 	j.Keeper = j.host.Journal
+	j.keepsMatchless = j.host.Journal != nil && (j.kind.KeepsUnmatched(0) || j.kind.KeepsUnmatched(1))
+	j.host.Journal.TrackMark(saved.Progress, &j.forgotten)
 	for input := range j.sides {
 		s := &j.sides[input]
 		s.rows.TrackIn(j.host.Journal, rowSections[input], state.RowForm{

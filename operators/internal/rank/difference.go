@@ -24,16 +24,22 @@ func (t *topN) takeSnapshot(key int32) {
 func (t *topN) showChanges() {
 	for _, old := range t.changed {
 		top := t.leaders.At(old.key)
-		if top.changed = false; t.node.Positional() {
-			t.showByPlace(t.shown[old.start:old.end], top.items)
-		} else {
-			t.showByRow(t.shown[old.start:old.end], top.items)
-		}
+		top.changed = false
+		t.show(t.shown[old.start:old.end], top.items)
 	}
 	for _, row := range t.removed {
 		t.rows.Remove(row.key, row.id)
 	}
 	t.changed, t.shown, t.removed, t.lastShownRow = t.changed[:0], t.shown[:0], t.removed[:0], t.arrived
+}
+
+// show emits what turns some leaders of a partition into others.
+func (t *topN) show(before, after []state.Item) {
+	if t.node.Positional() {
+		t.showByPlace(before, after)
+	} else {
+		t.showByRow(before, after)
+	}
 }
 
 // showByPlace updates each place whose row has changed.

@@ -31,9 +31,9 @@ func Of(graph plan.Graph, zone string) (shapes map[*plan.Step]*saved.Shape, view
 			d.shape.ID = fmt.Sprintf("%s#%d", stem, counts[stem])
 			shapes[step], out.from = d.shape, []string{d.shape.ID}
 		}
-		out.tail = d.tail(outputs)
+		out.tail, out.repeats = d.tail(outputs), d.repeats(outputs)
 		if sink, ok := step.Node.(*plan.Sink); ok && sink.Target.Kept {
-			d.shape.Tail, view = out.tail, d.view(sink, out.tail)
+			d.shape.Tail, view = out.tail, d.view(sink, out)
 		}
 		out.origins = d.outputOrigins(outputs)
 		outputs[step] = out
@@ -47,6 +47,7 @@ type output struct {
 	from    []string // for [saved.Input.From]
 	tables  []string // all that it depends on, sorted
 	tail    string   // for [saved.Shape.Tail]
+	repeats string   // the steps of the tail that make several rows of one, or of none
 }
 
 type describer struct {

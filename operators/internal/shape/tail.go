@@ -33,6 +33,20 @@ func (d *describer) tail(outputs map[*plan.Step]output) string {
 	return joined(d.step.Inputs, below) + d.choice()
 }
 
+func (d *describer) repeats(outputs map[*plan.Step]output) string {
+	below := strings.Join(mapped(d.step.Inputs, func(input *plan.Step) string { return outputs[input].repeats }), "")
+	switch n := d.step.Node.(type) {
+	case *plan.Calc, *plan.Watermark, *plan.Sink:
+		return below
+	case *plan.Values:
+		return " VALUES " + d.tuples(n.Rows)
+	}
+	if d.shape.Kind != "" {
+		return ""
+	}
+	return below + d.choice()
+}
+
 // choice spells how a step without state drops or repeats rows, if it does.
 func (d *describer) choice() string {
 	switch n := d.step.Node.(type) {
@@ -68,10 +82,13 @@ func (o origins) lookupKeys(n *plan.Lookup) string {
 }
 
 // view says where the rows of a materialized view come from.
-func (d *describer) view(sink *plan.Sink, tail string) *saved.Shape {
+func (d *describer) view(sink *plan.Sink, out output) *saved.Shape {
 	view := &saved.Shape{
 		Inputs: []saved.Input{{From: d.shape.Inputs[0].From, Updating: d.step.Updating(0)}},
-		Added:  d.columns(sink.Values), Tail: tail, Traits: map[string]string{},
+		Added:  d.columns(sink.Values), Tail: out.tail, Traits: map[string]string{},
+	}
+	if out.repeats != "" {
+		view.Traits["way of making more rows"] = strings.TrimSpace(out.repeats)
 	}
 	if sink.Target.Key != nil && !sink.Target.Unique {
 		view.Traits[saved.SharedKey] = "the newest"
