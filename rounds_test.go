@@ -122,3 +122,16 @@ func TestRollbackToACheckpointWithNoPositionGoesToTheFirst(t *testing.T) {
 		assert.Equal(t, "5", <-resumedAt)
 	})
 }
+
+func TestJobThatIsLeftOutDoesNotHurryTheCheckpointsOfOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		outside := newJournal()
+		engine, _ := resumed(t, t.TempDir(), journalSQL+slowSQL+`CREATE MATERIALIZED VIEW loaded AS SELECT v FROM slow`,
+			`INSERT INTO sink SELECT v FROM a`, outside.option(), slowSource(true))
+		synctest.Wait()
+		require.NoError(t, engine.Checkpoint(t.Context()))
+		outside.add(1)
+		synctest.Wait()
+		assert.Empty(t, outside.shown())
+	})
+}

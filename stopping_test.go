@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -207,4 +208,14 @@ func TestQueryIsRefusedIfItWouldMissWritesWhileAViewRollsBack(t *testing.T) {
 		put(t, engine, "t", row{1})
 		following.expect("+I [1]")
 	})
+}
+
+func TestNullFailsOnlyTheViewsThatReadItsColumn(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("t.json", []byte(`{"k":1} {"k":2}`), 0o600))
+	engine := open(t, `CREATE TABLE t (k BIGINT, v BIGINT NOT NULL) WITH ('connector' = 'filesystem', 'path' = 't.json', 'format' = 'json');
+		CREATE MATERIALIZED VIEW strict AS SELECT v FROM t; CREATE MATERIALIZED VIEW spared AS SELECT k FROM t`)
+	require.ErrorContains(t, openView(t, engine, "strict").Ready(t.Context()), `table "t": the column "v" is NOT NULL`)
+	require.NoError(t, openView(t, engine, "spared").Ready(t.Context()))
+	assert.Equal(t, []string{"[1]", "[2]"}, viewRows(t, engine, "spared"))
 }

@@ -181,7 +181,9 @@ func (e *Engine) release(job *Job) {
 		job.view.memory.Resize(job.view.Bytes())
 	}
 	// Those that were waiting for it to come back now learn that it will not.
-	e.startWaiting()
+	if e.ctx.Err() == nil {
+		e.startWaiting()
+	}
 }
 
 // settle turns the failure of a flow into that of the job, once its view and those built on it show that too.

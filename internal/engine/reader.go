@@ -164,6 +164,10 @@ func (r *reader) fit(t *tap, batch *vec.Batch) (*vec.Batch, error) {
 	}
 	batch, err := notNull.enforce(batch)
 	switch {
+	case err != nil && slices.ContainsFunc(r.taps, func(other *tap) bool { return other.run != t.run }):
+		// The other views may not read that column. This one shows nothing more once it is cancelled.
+		t.run.flow.Cancel(diag.InTable(t.Name, err))
+		return &vec.Batch{}, nil
 	case err != nil:
 		return nil, err
 	case len(r.taps) > 1:
@@ -174,6 +178,7 @@ func (r *reader) fit(t *tap, batch *vec.Batch) (*vec.Batch, error) {
 
 func (r *reader) commit(position string, pushes []push) {
 	r.timeline.Lock()
+	heldBack := r.betweenPositions()
 	for _, p := range pushes {
 		p.feed.Push(p.batch)
 	}
@@ -189,8 +194,10 @@ func (r *reader) commit(position string, pushes []push) {
 		return
 	}
 	r.retrier.progress()
-	if r.checkpoints.nudge(); r.checkpoints == nil {
+	if r.checkpoints == nil {
 		r.confirm(position)
+	} else if heldBack {
+		r.checkpoints.nudge()
 	}
 }
 
