@@ -136,6 +136,17 @@ func (b *builder) hosted(release plan.Release, kept *saved.Shape, build func(op.
 	}
 }
 
+// folds reports whether a step changes each of its rows about once in an epoch.
+func folds(step *plan.Step) bool {
+	switch step.Node.(type) {
+	case *plan.Aggregate:
+		return step.Release == plan.EachEpoch
+	case *plan.Calc:
+		return folds(step.Inputs[0])
+	}
+	return false
+}
+
 // sink converts the changes for their target, and in mini-batch mode releases each epoch's net change at once.
 func (b *builder) sink(step *plan.Step, sink *plan.Sink) dataflow.Edge {
 	edge, mode := b.input(step, 0, sink.Values), step.Inputs[0].Mode
@@ -159,7 +170,10 @@ func (b *builder) sink(step *plan.Step, sink *plan.Sink) dataflow.Edge {
 		if mode != changelog.Append && sink.Target.Mode == changelog.Retract {
 			mode = changelog.Retract
 		}
-		then("NetChange", nil, func(host op.Host) dataflow.Operator { return reencode.NewNet(layout, key, mode, host) })
+		// A view holds each epoch back by itself, so netting pays only where it can make an epoch smaller.
+		if !sink.Target.Kept || mode != changelog.Append && !folds(step.Inputs[0]) {
+			then("NetChange", nil, func(host op.Host) dataflow.Operator { return reencode.NewNet(layout, key, mode, host) })
+		}
 	}
 	return b.stage(&dataflow.Stage{Name: step.Title(), Parallelism: 1, Mode: mode, Inputs: []dataflow.Edge{edge}, New: b.ends.Writer(sink)})
 }

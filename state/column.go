@@ -43,6 +43,20 @@ func (c *Column) Set(id int32, value vec.Value) {
 	}
 }
 
+// SetAll is [Column.Set] for each row of values in turn, under the number at the same position.
+func (c *Column) SetAll(ids []int32, values *vec.Vector) {
+	if c.layout != vec.Int || c.nulls.Len() > 0 || values.HasNulls() {
+		for row, id := range ids {
+			c.Set(id, values.Get(row))
+		}
+		return
+	}
+	for row, id := range ids {
+		c.words.Grow(int(id) + 1)
+		*c.words.At(id) = uint64(values.Ints[row])
+	}
+}
+
 // Release frees any space that a value takes beyond its slot.
 func (c *Column) Release(id int32) {
 	if c.layout == vec.String {

@@ -13,8 +13,8 @@ import (
 
 const (
 	rowInterval = time.Second / 10_000
-	// hops counts the goroutines that a row reaches after its writer: the table's, the join's, the aggregate's and the subscriber.
-	hops = 4
+	// hops counts the goroutines that a row reaches after its writer: the table's, the join's, the aggregate's, the view's and the subscriber.
+	hops = 5
 )
 
 func BenchmarkDelay(b *testing.B) {

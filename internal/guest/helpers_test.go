@@ -64,7 +64,13 @@ func (h *host) close() { require.NoError(h.b, h.Close()) }
 func (h *host) insert(events []event, perCall int) {
 	ctx := h.b.Context()
 	for rows := range slices.Chunk(events, perCall) {
-		if err := h.events.Insert(ctx, rows...); err != nil {
+		var err error
+		if perCall == 1 {
+			err = h.events.Insert(ctx, rows[0]) // as a host would call it, with no slice of its own
+		} else {
+			err = h.events.Insert(ctx, rows...)
+		}
+		if err != nil {
 			h.b.Fatal(err)
 		}
 	}

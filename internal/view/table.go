@@ -99,11 +99,9 @@ func (t *table) identify(batch *vec.Batch) []int32 {
 
 func (t *table) write(batch *vec.Batch, ids []int32, unmatched func(*vec.Batch, int)) {
 	for i, column := range t.values {
-		values := batch.Columns[t.others[i]]
-		for row, id := range ids {
-			column.Set(id, values.Get(row))
-		}
+		column.SetAll(ids, batch.Columns[t.others[i]])
 	}
+	t.counts.Warm(ids)
 	for row, id := range ids {
 		count := t.counts.At(id)
 		was := *count

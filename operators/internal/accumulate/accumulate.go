@@ -29,6 +29,9 @@ type bulkAdder interface {
 	addAll(groups, weights []int32, args []*vec.Vector, running *vec.Vector)
 }
 
+// warmer is an accumulator that can bring many groups into the cache at once.
+type warmer interface{ Warm(groups []int32) }
+
 // Program evaluates the arguments and filters of a list of calls, for any number of [Set]s of one goroutine.
 type Program struct {
 	calls    []plan.AggregateCall
@@ -183,6 +186,9 @@ func (p *Program) NewVectors() []*vec.Vector {
 // AppendValues adds the current values of some groups to a vector for each call.
 func (s *Set) AppendValues(out []*vec.Vector, groups []int32) error {
 	for i, a := range s.accumulators {
+		if w, ok := a.(warmer); ok {
+			w.Warm(groups)
+		}
 		for _, group := range groups {
 			value, err := a.value(group)
 			if err != nil {

@@ -18,6 +18,8 @@ type folding struct {
 func (f *folding) Process(_ int, batch *vec.Batch) error {
 	ids := f.identify(batch)
 	f.fresh = f.fresh[:0]
+	f.sizes.Warm(ids)
+	f.marks.Warm(ids)
 	for row, id := range ids {
 		size := f.sizes.At(id)
 		if mark := f.marks.At(id); *mark == 0 {
@@ -62,27 +64,37 @@ func (f *folding) release() error {
 	for start := 0; start < len(f.touched); start += f.host.BatchSize() {
 		ids := f.touched[start:min(start+f.host.BatchSize(), len(f.touched))]
 		values := f.program.NewVectors()
+		for _, column := range values {
+			column.Resize(2 * len(ids)) // room for the new values and the old
+			column.Resize(0)
+		}
 		if err := f.set.AppendValues(values, ids); err != nil {
 			return err
 		}
+		f.sizes.Warm(ids)
 		old := f.trace(ids, f.existed[start:])
 		for i, column := range values {
 			column.AppendVector(f.before[i].Slice(used, used+old))
 		}
 		used += old
 		f.out.emit(f.keys.Take(ids), values, f.steps)
-	}
-	for _, id := range f.touched {
-		empty := *f.sizes.At(id) == 0
-		if *f.marks.At(id), f.showsEmpty = 0, f.global && empty; empty {
-			f.remove(id)
-		}
+		f.settle(ids)
 	}
 	for _, column := range f.before {
 		column.Resize(0)
 	}
 	f.touched, f.existed = f.touched[:0], f.existed[:0]
 	return nil
+}
+
+// settle unmarks groups whose change has been emitted, and removes the empty ones.
+func (f *folding) settle(ids []int32) {
+	for _, id := range ids {
+		empty := *f.sizes.At(id) == 0
+		if *f.marks.At(id), f.showsEmpty = 0, f.global && empty; empty {
+			f.remove(id)
+		}
+	}
 }
 
 // trace finds the transition of each group, and returns how many have old values.
