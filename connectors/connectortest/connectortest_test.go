@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestASoundConnectorPassesEveryCheck(t *testing.T) {
@@ -42,7 +43,7 @@ func TestEveryCheckCatchesItsFlaws(t *testing.T) {
 		t.Run(c.flaw, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				err := flawed(c.flaw, c.check == "Updates").try(t, checks()[slices.IndexFunc(checks(), named)])
-				assert.ErrorContains(t, err, c.says)
+				require.ErrorContains(t, err, c.says)
 				_, skipped := errors.AsType[inapplicable](err)
 				assert.False(t, skipped)
 			})

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	benchRows = 1 << 17
+	benchRows = 1 << 16
 	// The plain programs send as many rows in a statement and in a transaction as the connector does.
 	statementRows, transactionRows = 512, 4096
 )
@@ -30,7 +30,7 @@ func benchmark(b *testing.B, d *database) {
 		d.exec("PRAGMA journal_mode = wal")
 	}
 	d.exec("CREATE TABLE t "+columns, "CREATE TABLE u "+columns)
-	d.fill("t", benchRows)
+	d.fill(benchRows)
 	const declared = "id BIGINT PRIMARY KEY NOT ENFORCED, name STRING, score INT"
 	engine := newEngine(b, d.declare("t", declared)+d.declare("u", declared)+fmt.Sprintf(`
 		CREATE TABLE ids (id BIGINT, p AS PROCTIME()) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
@@ -86,7 +86,7 @@ func (d *database) tuples(width int, before, after string) string {
 func drain(b *testing.B, statement *sql.Stmt, arguments ...any) (n int) {
 	rows, err := statement.QueryContext(b.Context(), arguments...)
 	require.NoError(b, err)
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	var id, score int64
 	var name string
 	for ; rows.Next(); n++ {
@@ -101,13 +101,13 @@ func drain(b *testing.B, statement *sql.Stmt, arguments ...any) (n int) {
 // plainScan orders the rows, as a scan that can resume must.
 func (d *database) plainScan(b *testing.B) {
 	statement := d.prepare(b, "SELECT id, name, score FROM t ORDER BY id")
-	defer statement.Close()
+	defer func() { _ = statement.Close() }()
 	require.Equal(b, benchRows, drain(b, statement))
 }
 
 func (d *database) plainLookup(b *testing.B) {
 	statement := d.prepare(b, "SELECT id, name, score FROM t WHERE id IN ("+d.tuples(1, "", "")+")")
-	defer statement.Close()
+	defer func() { _ = statement.Close() }()
 	keys := make([]any, statementRows)
 	for first := 0; first < benchRows; first += statementRows {
 		for i := range keys {
@@ -121,7 +121,7 @@ func (d *database) plainSink(b *testing.B) {
 	const standard = " ON CONFLICT (id) DO UPDATE SET name = excluded.name, score = excluded.score"
 	statement := d.prepare(b, "INSERT INTO u (id, name, score) VALUES "+d.tuples(3, "(", ")")+
 		d.either(standard, " ON DUPLICATE KEY UPDATE name = VALUES(name), score = VALUES(score)", standard))
-	defer statement.Close()
+	defer func() { _ = statement.Close() }()
 	var values []any
 	for id := int64(0); id < benchRows; {
 		tx, err := d.BeginTx(b.Context(), nil)

@@ -72,7 +72,7 @@ func (c *column) fitAffinity() {
 		c.class, c.exact = sqldb.Integer, types.IsInteger(c.Type)
 	case has("CHAR", "CLOB", "TEXT"):
 		c.plainText = types.IsText(c.Type)
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOAT", "DOUBLE"):
 		c.class, c.exact = sqldb.Float, c.Type.ID == changelog.TypeDouble
 	}
 }

@@ -24,7 +24,7 @@ func ExamplePool() {
 	ctx := context.Background()
 	db, err := sql.Open("sqlite", ":memory:")
 	check(err)
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 	db.SetMaxOpenConns(1) // each connection would have a memory of its own
 	_, err = db.ExecContext(ctx, `CREATE TABLE visits (name TEXT PRIMARY KEY, n INTEGER)`)
 	check(err)
@@ -48,7 +48,7 @@ func ExampleConnector() {
 	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "shop")
 	check(err)
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	path := filepath.Join(dir, "shop.db")
 	db, err := sql.Open("sqlite", path)
 	check(err)

@@ -70,14 +70,14 @@ func (d *database) one(query string) (value string) {
 	return value
 }
 
-// fill adds the rows (i, 'name i', i % 100) for i from 0 up to n.
-func (d *database) fill(table string, n int) {
+// fill adds to t the rows (i, 'name i', i % 100) for i from 0 up to n.
+func (d *database) fill(n int) {
 	for first := 0; first < n; first += 5000 {
 		var rows []string
 		for i := first; i < min(first+5000, n); i++ {
 			rows = append(rows, fmt.Sprintf("(%d, 'name %d', %d)", i, i, i%100))
 		}
-		d.exec("INSERT INTO " + table + " VALUES " + strings.Join(rows, ", "))
+		d.exec("INSERT INTO t VALUES " + strings.Join(rows, ", "))
 	}
 }
 

@@ -66,6 +66,6 @@ type Pool struct {
 
 func (p Pool) serves(url string, _ *dialect) bool { return p.URL == url && p.DB != nil }
 
-func (p Pool) open(Login) (*sql.DB, func() error, error) {
+func (p Pool) open(Login) (*sql.DB, func() error, error) { //nolint:unparam // it implements Database
 	return p.DB, func() error { return nil }, nil
 }

@@ -32,6 +32,14 @@ func TestRefusedDeclarations(t *testing.T) {
 	}
 }
 
+func TestATableWithAWatermarkIsOfferedNoFilter(t *testing.T) {
+	d := newSQLite(t)
+	engine := newEngine(t, d.declare("plain", "id INT, ts TIMESTAMP(3), p AS PROCTIME()")+d.declare("timed", "id INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts"))
+	assert.Contains(t, query(t, engine, "EXPLAIN SELECT * FROM plain WHERE id > 1")[0], "filter=[id > 1]")
+	assert.NotContains(t, query(t, engine,
+		"EXPLAIN SELECT COUNT(*) FROM TABLE(TUMBLE(TABLE timed, DESCRIPTOR(ts), INTERVAL '1' HOUR)) WHERE id > 1 GROUP BY window_start, window_end")[0], "filter=")
+}
+
 func TestRefusedURLs(t *testing.T) {
 	for kind, urls := range [][]string{
 		{"jdbc:sqlite:", "jdbc:sqlite::memory:", "jdbc:sqlite:x?mode=ro"},
@@ -48,7 +56,7 @@ func TestRefusedURLs(t *testing.T) {
 func TestAPoolOfOneConnectionServesAScanALookupAndASink(t *testing.T) {
 	d := newSQLite(t)
 	d.exec("PRAGMA journal_mode = wal", "CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, score INT)", "CREATE TABLE u (name TEXT)")
-	d.fill("t", 30_000)
+	d.fill(30_000)
 	d.SetMaxOpenConns(1)
 	engine, err := freshet.Open(freshet.WithConnectors(jdbc.Connector(jdbc.Pool{URL: d.url, DB: d.DB})))
 	require.NoError(t, err)
@@ -66,7 +74,7 @@ func TestALockedDatabaseLosesAndRepeatsNothing(t *testing.T) {
 	require.NoError(t, err)
 	writer, err := sink.Open(t.Context())
 	require.NoError(t, err)
-	defer writer.Close()
+	defer func() { _ = writer.Close() }()
 	batch := table.NewBatch([]int{0, 1, 2})
 	require.NoError(t, batch.Append(changelog.Insert, 1, "a", 1))
 	lock, err := d.BeginTx(t.Context(), nil)
@@ -95,13 +103,13 @@ func TestTheCacheForgets(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			d := newSQLite(t)
 			d.exec("CREATE TABLE t (id INT, name TEXT, score INT)")
-			d.fill("t", 3)
+			d.fill(3)
 			table := d.table("t", nil, "lookup.cache", "PARTIAL", "lookup.partial-cache.max-rows", "9", "lookup.partial-cache."+c.option, c.value)
 			source, err := connector().NewSource(table)
 			require.NoError(t, err)
 			lookup, err := source.(connectors.LookupSource).OpenLookup(t.Context(), []int{0}, []int{0, 1})
 			require.NoError(t, err)
-			defer lookup.Close()
+			defer func() { _ = lookup.Close() }()
 			got := ""
 			for step, key := range c.keys {
 				time.Sleep(40 * time.Second)

@@ -90,7 +90,7 @@ func (l *lookup) query(keys *vec.Batch, some []int) (*vec.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	return l.reader.read(rows, len(some), math.MaxInt)
 }
 

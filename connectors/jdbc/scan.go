@@ -43,7 +43,7 @@ func (s *source) Read(ctx context.Context, columns []int, feed connectors.Feed) 
 		if err != nil {
 			return err
 		}
-		defer session.Close()
+		defer func() { _ = session.Close() }()
 		if err := (&scan{session: session, feed: feed, wanted: columns}).run(s.filter); err != nil {
 			return session.explain(err)
 		}
@@ -179,7 +179,7 @@ func (s *scan) fetch(query string, arguments []any, emit func(*vec.Batch) error)
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	for reader := newRowReader(s.at(s.selected)); ; {
 		batch, err := reader.read(rows, vec.BatchSize, vec.BatchSize)
 		if err != nil || batch.Len == 0 {

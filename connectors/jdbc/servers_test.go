@@ -56,7 +56,7 @@ func TestPostgres(t *testing.T) {
 func testOutage(t *testing.T, d *database, server *testserver.Server) {
 	const rows = 5000
 	d.exec("CREATE TABLE t (id BIGINT PRIMARY KEY, name TEXT, score INT)", "CREATE TABLE u (id BIGINT PRIMARY KEY, name TEXT, score INT)")
-	d.fill("t", rows)
+	d.fill(rows)
 	// The view has more than sockets can hold.
 	d.exec("CREATE VIEW wide AS SELECT id, REPEAT(name, 1000) AS name, score FROM t")
 	table := d.table("wide", []int{0})
@@ -64,12 +64,12 @@ func testOutage(t *testing.T, d *database, server *testserver.Server) {
 	require.NoError(t, err)
 	lookup, err := source.(connectors.LookupSource).OpenLookup(t.Context(), []int{0}, []int{0})
 	require.NoError(t, err)
-	defer lookup.Close()
+	defer func() { _ = lookup.Close() }()
 	sink, err := connector().NewSink(d.table("u", []int{0}))
 	require.NoError(t, err)
 	writer, err := sink.Open(t.Context())
 	require.NoError(t, err)
-	defer writer.Close()
+	defer func() { _ = writer.Close() }()
 	batch := table.NewBatch([]int{0, 1, 2})
 	require.NoError(t, batch.Append(changelog.Insert, 7, "a", 1))
 	require.NoError(t, writer.Write(batch))

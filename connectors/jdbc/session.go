@@ -73,7 +73,7 @@ func (s *session) columnTypes() ([]*sql.ColumnType, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	actual, err := rows.ColumnTypes()
 	return actual, errors.Join(err, rows.Err())
 }

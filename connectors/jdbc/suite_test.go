@@ -138,7 +138,7 @@ func testNames(t *testing.T, d *database) {
 
 func testCompositeKey(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t (id BIGINT, name VARCHAR(20), score INT, PRIMARY KEY (score, name))")
-	d.fill("t", 2100)
+	d.fill(2100)
 	table := d.table("t", []int{2, 1})
 	source, err := connector().NewSource(table)
 	require.NoError(t, err)
@@ -164,7 +164,7 @@ func testCompositeKey(t *testing.T, d *database) {
 func testMistakes(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t (id INT, name VARCHAR(9) NOT NULL)", "INSERT INTO t VALUES (1, 'x')")
 	for script, says := range map[string]string{
-		d.declare("t", "id INT, nmae STRING") + "INSERT INTO t VALUES (1, 'a')":                             `no such column; did you mean "name"?`,
+		d.declare("t", "id INT, names STRING") + "INSERT INTO t VALUES (1, 'a')":                            `no such column; did you mean "name"?`,
 		d.declare("nowhere", "id INT") + "INSERT INTO nowhere VALUES (1)":                                   "nowhere",
 		d.declare("t", "id INT PRIMARY KEY NOT ENFORCED, name STRING") + "INSERT INTO t VALUES (1, 'a')":    d.either("PRIMARY KEY or UNIQUE", "PRIMARY KEY or UNIQUE", "no unique"),
 		d.declare("t", "id INT, name INT") + "INSERT INTO t SELECT * FROM t":                                `the column "name"`,

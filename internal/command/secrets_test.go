@@ -117,7 +117,7 @@ func TestMalformedStatementsShowNoPassword(t *testing.T) {
 		`CREATE TABLE t (a INT) WITH ('user' = 'u, 'kennwort' = 'HEAD')`,
 		`CREATE TABLE t (a INT) WITH ('user' = 'u' 'kennwort' = 'HEAD')`,
 		`CREATE TABLE t (a INT) COMMENT 'it's' WITH ('kennwort' = 'HEAD')`,
-		`CREATE TABLE t (a INT) WTIH ('kennwort' = 'HEAD')`,
+		`CREATE TABLE t (a INT) USING ('kennwort' = 'HEAD')`,
 		`CREATE TABLE t (a NIT) -- WITH ('password' = 'HEAD')`,
 		"CREATE TABLE t (a INT) WITH ('properties.sasl.jaas.config' = 'required\npassword='HEAD';')",
 		"CREATE TABLE t (a INT) WITH ('kennwort' =\n'HEAD' 'x' = 'y')",
