@@ -111,6 +111,9 @@ func (r *reader) table() (table ast.Table) {
 }
 
 func (r *reader) tableName() *ast.TableName {
+	if at, t := r.Pos(), r.Peek(0); t.Kind == token.String && t.Prefix == token.Plain {
+		return &ast.TableName{Pos: at, Path: ast.Path{{Pos: at, Text: r.Next().Text}}, File: true, Hints: r.hints()}
+	}
 	return &ast.TableName{Pos: r.Pos(), Path: r.path("a table"), Hints: r.hints()}
 }
 

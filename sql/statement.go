@@ -172,6 +172,9 @@ func (r *reader) describe(at diag.Pos) *ast.Describe {
 		r.refuse(at, "DESCRIBE ", "CATALOG", "DATABASE", "FUNCTION", "JOB", "MODEL")
 		r.AcceptOne("EXTENDED", "TABLE")
 	}
+	if t := r.Peek(0); t.Kind == token.String && t.Prefix == token.Plain {
+		return &ast.Describe{Pos: at, File: r.tableName()}
+	}
 	return &ast.Describe{Pos: at, Name: r.path("a table")}
 }
 

@@ -1,6 +1,7 @@
 // Command freshet runs a script of Flink SQL in this process, and prints each result as it changes.
-// It also describes checkpoints and savepoints.
+// With no arguments it opens a SQL shell. It also describes checkpoints and savepoints.
 //
+//	freshet
 //	freshet run [--output table|json] (FILE | - | -e SQL)
 //	freshet inspect DIR
 //

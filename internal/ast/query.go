@@ -90,6 +90,7 @@ type Table interface {
 type TableName struct {
 	diag.Pos
 	Path  Path
+	File  bool // the one part of Path was a string, and names files
 	Hints []Hint
 	AsOf  Expr // FOR SYSTEM_TIME AS OF
 }

@@ -136,6 +136,7 @@ type ShowFilter struct {
 type Describe struct {
 	diag.Pos
 	Name Path
+	File *TableName // instead of Name, for a path in quotes
 }
 
 // Set changes a setting. Without an Option it lists those that were set.

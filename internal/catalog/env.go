@@ -13,6 +13,8 @@ type Env struct {
 	Tables   Tables
 	Expr     *expr.Env
 	Planning
+	// File, if not nil, infers the table that a path in quotes stands for.
+	File func(path string, hinted map[string]string) (*Table, error)
 	// Unfolds, if not nil, chooses materialized views to be read as plain ones.
 	Unfolds func(*Table) bool
 	// Rules, if not nil, are the only rewrites that may be applied.

@@ -23,9 +23,12 @@ const (
 	interrupted = 130
 )
 
-const usage = `Usage: freshet run [--output table|json] (FILE | - | -e SQL)
+const usage = `Usage: freshet
+       freshet run [--output table|json] (FILE | - | -e SQL)
        freshet inspect [--output table|json] DIR [QUERY]
        freshet savepoint DIR NEW_DIR
+
+Alone, freshet opens a SQL shell, or runs its standard input if that is no terminal.
 
 run runs a script of Flink SQL, and prints each result as it changes.
 
@@ -44,7 +47,8 @@ SET 'execution.state-recovery.path' to it.
 
 // Main runs the command and returns its exit status. The end of ctx is an interrupt.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	complain := func(format string, args ...any) { _, _ = fmt.Fprintf(stderr, format, args...) }
+	r := newRunner(stdin, stdout, stderr)
+	complain := func(format string, args ...any) { _, _ = fmt.Fprintf(r.stderr, format, args...) }
 	call, err := parseArguments(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
@@ -54,8 +58,8 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		complain("freshet: %v\n\n%s", err, usage)
 		return misused
 	}
-	switch err := call(ctx, &runner{stdin: stdin, stdout: stdout, stderr: stderr}); {
-	case ctx.Err() != nil && (err == nil || errors.Is(err, context.Cause(ctx))):
+	switch err := call(ctx, r); {
+	case errors.Is(err, errInterrupted), !r.interactive && ctx.Err() != nil && (err == nil || errors.Is(err, context.Cause(ctx))):
 		return interrupted
 	case err != nil:
 		complain("freshet: %v\n", err)
@@ -71,7 +75,7 @@ func parseArguments(args []string) (action, error) {
 	commands := map[string]func([]string) (action, error){"run": parseRun, "inspect": parseInspect, "savepoint": parseSavepoint}
 	switch {
 	case len(args) == 0:
-		return nil, errors.New("no command was given")
+		return interact, nil
 	case args[0] == "help" || args[0] == "-h" || args[0] == "-help" || args[0] == "--help":
 		return nil, flag.ErrHelp
 	case commands[args[0]] == nil:

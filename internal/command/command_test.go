@@ -80,7 +80,6 @@ func TestExitStatus(t *testing.T) {
 		status int
 		says   string
 	}{
-		{nil, 2, "no command"},
 		{[]string{"rnu"}, 2, `did you mean "run"?`},
 		{[]string{"run"}, 2, "exactly one script"},
 		{[]string{"run", "a.sql", "-e", "SELECT 1"}, 2, "exactly one script"},

@@ -15,6 +15,7 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/dataflow"
+	"github.com/freshet-sql/freshet/internal/screen"
 )
 
 func parseInspect(args []string) (action, error) {
@@ -65,7 +66,7 @@ type report struct {
 }
 
 func (r *report) line(format string, args ...any) {
-	r.text.WriteString(printable(fmt.Sprintf(format, args...)) + "\n")
+	r.text.WriteString(screen.Printable(fmt.Sprintf(format, args...)) + "\n")
 }
 
 func (r *report) size(owners ...checkpoint.Owner) string {

@@ -9,8 +9,6 @@ import (
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
-// The writers of results leave errors to the buffer, which keeps the first for its Flush.
-
 // jsonWriter writes a line with the columns, and then one for each change.
 type jsonWriter struct {
 	out  *bufio.Writer
@@ -43,7 +41,7 @@ func TypeName(t changelog.Type) string {
 	return t.String()
 }
 
-func (w jsonWriter) write(batch *vec.Batch) {
+func (w jsonWriter) Write(batch *vec.Batch) {
 	for row := range batch.Len {
 		line := append(append(w.out.AvailableBuffer(), `{"op":"`...), batch.Kind(row).String()...)
 		line = w.rows.Append(append(line, `","row":`...), batch, row)
@@ -51,4 +49,4 @@ func (w jsonWriter) write(batch *vec.Batch) {
 	}
 }
 
-func (jsonWriter) end() {}
+func (jsonWriter) End() {}

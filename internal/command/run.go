@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,8 +13,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/engine"
-	"github.com/freshet-sql/freshet/internal/result"
-	"github.com/freshet-sql/freshet/internal/vec"
+	"github.com/freshet-sql/freshet/internal/screen"
 	"github.com/freshet-sql/freshet/sql"
 	"github.com/freshet-sql/freshet/storage"
 	"github.com/freshet-sql/freshet/timeattr"
@@ -24,19 +22,27 @@ import (
 // runner runs the statements of a script one after another.
 type runner struct {
 	json           bool
+	interactive    bool // Ctrl-C then stops a statement, not the command
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	engine         *engine.Engine
 	claims         []checkpoint.Name
 	views          storage.Storage // if not nil, a savepoint whose views the script starts with
+	// terminal is standard output if that is one, and progress is where a long job shows how far it is. Either may be nil.
+	terminal, progress *screen.Terminal
 
+	notes       sync.Map // that have been printed
 	firstFaults sync.Map // of the running job: an unparsable record's error, by operator
 }
 
-// resultWriter shows one result.
-type resultWriter interface {
-	write(*vec.Batch)
-	end()
+func (r *runner) open() (err error) {
+	r.engine, err = engine.New(engine.Config{
+		Connectors: allConnectors(),
+		Clock:      timeattr.SystemClock{}, Logger: slog.New(slog.NewTextHandler(r.stderr, nil)),
+		Stdin: r.stdin, Stdout: r.stdout, Stderr: r.stderr, Unfed: true, OpenStorage: remoteStorage, OnDrop: r.noteDrop,
+		InferFile: r.inferFile,
+	})
+	return err
 }
 
 func (r *runner) run(ctx context.Context, text string) error {
@@ -44,12 +50,7 @@ func (r *runner) run(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	r.engine, err = engine.New(engine.Config{
-		Connectors: allConnectors(),
-		Clock:      timeattr.SystemClock{}, Logger: slog.New(slog.NewTextHandler(r.stderr, nil)),
-		Stdin: r.stdin, Stdout: r.stdout, Stderr: r.stderr, Unfed: true, OpenStorage: remoteStorage, OnDrop: r.noteDrop,
-	})
-	if err != nil {
+	if err := r.open(); err != nil {
 		return err
 	}
 	defer r.engine.Close()
@@ -90,6 +91,7 @@ func (r *runner) statement(ctx context.Context, request engine.Request) error {
 			return err
 		}
 		defer r.reportDrops(job)
+		defer r.progress.Animate(screen.ProgressDelay, screen.NewProgress(job.Stats).Footer)()
 		defer context.AfterFunc(ctx, func() { job.Interrupt(context.Cause(ctx)) })()
 	}
 	if outcome.Result != nil {
@@ -104,37 +106,18 @@ func (r *runner) statement(ctx context.Context, request engine.Request) error {
 func (r *runner) show(rows *engine.Result, statement ast.Statement) error {
 	defer rows.Close()
 	out := bufio.NewWriterSize(r.stdout, 64<<10)
-	writer := r.newWriter(out, rows, statement)
-	for {
-		if !rows.Ready() {
-			if err := out.Flush(); err != nil {
-				return err
-			}
-		}
-		batch, err := rows.Next()
-		switch {
-		case errors.Is(err, result.ErrEnd):
-			writer.end()
-			return out.Flush()
-		case err != nil:
-			return errors.Join(err, out.Flush())
-		}
-		writer.write(batch)
-		if _, err := out.Write(nil); err != nil {
-			return err
-		}
-	}
+	return screen.Copy(r.newWriter(out, rows, statement), out, rows.Queue)
 }
 
-func (r *runner) newWriter(out *bufio.Writer, result *engine.Result, statement ast.Statement) resultWriter {
+func (r *runner) newWriter(out *bufio.Writer, result *engine.Result, statement ast.Statement) screen.ResultWriter {
 	_, query := statement.(*ast.Query)
 	switch {
 	case r.json:
 		return newJSONWriter(out, result.Fields)
-	case !query && result.Fields[0].Name == "result":
-		return textWriter{out}
+	case !query:
+		return screen.NewReport(out, result.Fields)
 	}
-	return &tableWriter{out: out, fields: result.Fields, zone: result.Zone, withKinds: query}
+	return screen.NewTable(out, result.Fields, result.Zone, true)
 }
 
 func (r *runner) noteDrop(_ string, drop dataflow.Drop) {
@@ -150,19 +133,12 @@ func (r *runner) reportDrops(job *engine.Job) {
 			if count == 0 {
 				continue
 			}
-			line := fmt.Sprintf("freshet: warning: %s: %s dropped: %s", stats.Name, rows(count), dataflow.Reason(reason))
+			line := fmt.Sprintf("freshet: warning: %s: %s dropped: %s", stats.Name, screen.Rows(count), dataflow.Reason(reason))
 			if dataflow.Reason(reason) == dataflow.Unparsable {
 				first, _ := r.firstFaults.LoadAndDelete(stats.Name)
-				line = fmt.Sprintf("freshet: warning: %s: %s with parse errors ignored; the first: %v", stats.Name, rows(count), first)
+				line = fmt.Sprintf("freshet: warning: %s: %s with parse errors ignored; the first: %v", stats.Name, screen.Rows(count), first)
 			}
 			_, _ = fmt.Fprintln(r.stderr, line)
 		}
 	}
-}
-
-func rows(count int64) string {
-	if count == 1 {
-		return "1 row"
-	}
-	return fmt.Sprintf("%d rows", count)
 }

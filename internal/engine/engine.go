@@ -37,6 +37,8 @@ type Config struct {
 	Stdout, Stderr io.Writer
 	// Unfed means that the host writes to no table, so every table needs a connector.
 	Unfed bool
+	// InferFile, if not nil, lets a query name a file where it would name a table.
+	InferFile InferFile
 	// OnDrop, if not nil, receives each row that a job leaves out. It is called from many goroutines.
 	OnDrop func(job string, drop dataflow.Drop)
 }

@@ -67,6 +67,7 @@ type execution struct {
 	options settings.Settings
 	env     *catalog.Env
 	ends    *ends
+	files   []inferredFile
 }
 
 // Execute carries out a statement. A job that it starts runs until ctx ends, at the latest.
@@ -90,7 +91,7 @@ func (e *Engine) Execute(ctx context.Context, request Request) (Outcome, error) 
 	x.ends = &ends{execution: x}
 	x.env = &catalog.Env{
 		Catalog: e.catalog, Database: e.database, Params: request.Params, Tables: x.ends, Planning: options.Planning,
-		Expr: &expr.Env{Zone: options.Zone, Now: e.config.Clock.Now},
+		Expr: &expr.Env{Zone: options.Zone, Now: e.config.Clock.Now}, File: x.fileTable,
 	}
 	if options.Batch {
 		began := e.config.Clock.Now()
@@ -131,7 +132,11 @@ func (x *execution) run(ctx context.Context) (Outcome, error) {
 			return Outcome{}, x.set(statement.Option)
 		}
 	}
-	report, err := x.report()
+	makeReport := x.report
+	if describe, ok := x.Statement.(*ast.Describe); ok && describe.File != nil {
+		makeReport = func() (*report, error) { return x.describeFile(describe.File) }
+	}
+	report, err := makeReport()
 	if err == nil && x.Check != nil {
 		err = x.Check(Outline{Bounded: true, Fields: report.fields})
 	}

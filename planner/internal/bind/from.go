@@ -55,6 +55,9 @@ func (b binder) namedTable(name *ast.TableName) (Relation, error) {
 	if err := b.count(name.Pos); err != nil {
 		return Relation{}, err
 	}
+	if name.File {
+		return b.fileTable(name)
+	}
 	var cteNames []string
 	for named := b.ctes; named != nil && len(name.Path) == 1; named = named.where.ctes {
 		if cteNames = append(cteNames, named.Name.Text); named.Name.Text == name.Path[0].Text {
