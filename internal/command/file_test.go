@@ -70,7 +70,7 @@ func TestDoubtfulFileIsRefused(t *testing.T) {
 	for from, says := range map[string]string{
 		"'both.csv'": "could be the delimiter", "'titled.csv'": "no header", "'latin.csv'": "csv.charset", "'empty.csv'": "0 columns",
 		"'m?.csv'": "m2.csv", "'-'": "only once", "'absent.csv'": "absent.csv",
-		"'late.csv' /*+ OPTIONS('sample-size'='1 KB') */": "first 64.0 KiB only",
+		"'late.csv' /*+ OPTIONS('sample-size'='1 KB') */": "first 64 KiB only",
 	} {
 		status, _, stderr := run(t.Context(), "", "run", "-e", "SELECT * FROM "+from)
 		assert.Equal(t, 1, status, from)

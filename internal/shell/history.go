@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -58,8 +59,11 @@ func (s *Shell) record(text scanned) {
 	}
 }
 
-// mayHoldSecret judges the whole text as a key and as a value, since a statement that does not parse can hold a password too.
-func mayHoldSecret(text string) bool { return diag.Redact(text, text) != text }
+// mayHoldSecret judges all of the text, and each part between quotes, as a key and as a value.
+// It does not parse, since a statement with a mistake can hold a password too.
+func mayHoldSecret(text string) bool {
+	return slices.ContainsFunc(append(strings.Split(text, "'"), text), func(part string) bool { return diag.Redact(part, part) != part })
+}
 
 func (s *Shell) checkHistory(err error) {
 	if err != nil {

@@ -112,7 +112,7 @@ func TestHistoryIsPrivateAndHoldsNoSecret(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte("SELECT 0;\n"), 0o644))
 	new(person).sit(t, file, "SELECT -- why", "  'a  b';",
 		"CREATE TABLE a (n INT) WITH (", "'password' =", "'hunter2');",
-		"CREATE TABEL b WITH ('url' = 'jdbc:mysql://me:hunter2@db/x');",
+		"CREATE TABEL b WITH ('path' = 'file:///a', 'url' = 'jdbc:mysql://me:hunter2@db/x');",
 		"SELECT * FROM c /*+ OPTIONS('properties.sasl.jaas.config' = 'hunter2') */;",
 		"SET 's3.secret-key' = 'hunter2';")
 	var next person
