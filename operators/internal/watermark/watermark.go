@@ -143,8 +143,22 @@ func (a *assigner) EndPartition(number int) {
 	if a.partitions[number] == a.current {
 		a.current = nil
 	}
-	delete(a.partitions, number)
+	if delete(a.partitions, number); number == dataflow.Backlog {
+		a.endSnapshot()
+	} else {
+		a.issue(a.least(nil))
+	}
+}
+
+// endSnapshot lets time begin. The table has not been quiet meanwhile: its changes were waiting for the snapshot.
+func (a *assigner) endSnapshot() {
+	for _, p := range a.partitions {
+		p.idle = false
+	}
+	a.excuse(a.host.Now())
 	a.issue(a.least(nil))
+	a.followFrom = a.issued
+	a.schedule()
 }
 
 // Advance passes on a watermark that the source itself has given.
