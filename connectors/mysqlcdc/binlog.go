@@ -80,7 +80,11 @@ func (b *binlog) position() position {
 func (b *binlog) handle(event *replication.BinlogEvent) error {
 	switch e := event.Event.(type) {
 	case *replication.HeartbeatEvent:
-		return nil
+		if b.open || b.overflowed {
+			return nil
+		}
+		// Even a position that has not moved shows the engine that an earlier failure is over.
+		return b.changes.Commit(b.spell)
 	case *replication.RotateEvent:
 		return b.rotate(string(e.NextLogName))
 	case *replication.FormatDescriptionEvent:

@@ -59,7 +59,7 @@ func (r *reader) follow(ctx context.Context, conn *pgconn.PgConn, from position)
 		_ = conn.Conn().SetReadDeadline(time.Now().Add(r.heartbeat))
 		err := s.receive()
 		if errors.Is(err, errCheckDue) {
-			err = s.checkCatalog(ctx)
+			err = cmp.Or(s.checkCatalog(ctx), s.repeatPosition())
 		}
 		if err != nil {
 			// The commits before the fault are sound.
@@ -84,6 +84,14 @@ func (s *stream) start(ctx context.Context, from position) error {
 	return pglogrepl.StartReplication(ctx, s.conn, sqldb.Quote(from.slot), from.lsn, pglogrepl.StartReplicationOptions{
 		PluginArgs: []string{"proto_version '1'", "publication_names " + publication},
 	})
+}
+
+// repeatPosition shows the engine that an earlier failure is over, though the database may have been quiet since.
+func (s *stream) repeatPosition() error {
+	if s.wal.open {
+		return nil
+	}
+	return cmp.Or(s.changes.Commit(s.wal.spell), s.flush())
 }
 
 // checkCatalog looks for what the log does not tell of, such as a table that is dropped.
