@@ -17,10 +17,10 @@ const propertyPrefix = "properties."
 
 // idleProperties tune the Java client in ways that change nothing about which records are read or written, or who can see them.
 const idleProperties = `auto.commit.interval.ms batch.size check.crcs client.dns.lookup client.id.prefix connections.max.idle.ms
-	enable.metrics.push heartbeat.interval.ms key.deserializer value.deserializer max.block.ms max.in.flight.requests.per.connection
+	enable.metrics.push group.instance.id heartbeat.interval.ms key.deserializer value.deserializer max.block.ms max.in.flight.requests.per.connection
 	max.poll.interval.ms max.poll.records metadata.max.idle.ms metric.reporters metrics.num.samples metrics.recording.level
 	metrics.sample.window.ms partition.assignment.strategy receive.buffer.bytes reconnect.backoff.max.ms reconnect.backoff.ms
-	register.consumer.metrics retries retry.backoff.max.ms retry.backoff.ms send.buffer.bytes session.timeout.ms`
+	register.consumer.metrics retries retry.backoff.max.ms retry.backoff.ms send.buffer.bytes session.timeout.ms zookeeper.connect`
 
 // refusedProperties would change those things, and cannot be honoured. Nor is any property accepted that is not known.
 const refusedProperties = `interceptor.classes key.serializer value.serializer partitioner.class partitioner.ignore.keys transactional.id

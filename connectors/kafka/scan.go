@@ -62,7 +62,14 @@ func readScanOptions(options *connectors.Options, upsert, checkpointed bool) sca
 	}
 	onCheckpoint, onRead := p.flag("commit.offsets.on.checkpoint", true), p.flag("enable.auto.commit", false)
 	s.commits = s.group != "" && (checkpointed && onCheckpoint || !checkpointed && onRead)
-	if !upsert {
+	for _, key := range []string{"partition.discovery.interval.ms", "flink.partition-discovery.interval-millis"} {
+		if _, given := p.lookup(key); given {
+			p.refuse(key, errors.New("use 'scan.topic-partition-discovery.interval'"))
+		}
+	}
+	if upsert {
+		options.Choice("scan.startup.mode", atEarliest)
+	} else {
 		s.start = readLimit(options, "scan.startup.", atGroup, atEarliest, atLatest, atTimestamp, atSpecific)
 	}
 	return s

@@ -36,6 +36,15 @@ func readSecurity(options *connectors.Options) security {
 		mode:      options.Choice("debezium.database.ssl.mode", tlsPreferred, tlsDisabled, tlsRequired, tlsVerifyCA, tlsVerifyIdentity),
 		rootsFile: options.Text(roots, ""),
 	}
+	// Flink passes these to Connector/J.
+	options.Bool("jdbc.properties.allowPublicKeyRetrieval", true)
+	cdc.Redirect(options, "jdbc.properties.sslMode", "use 'debezium.database.ssl.mode'")
+	if key := "jdbc.properties.useSSL"; !options.Bool(key, true) {
+		if s.mode != tlsPreferred && s.mode != tlsDisabled {
+			cdc.Redirect(options, key, "'debezium.database.ssl.mode' asks for encryption")
+		}
+		s.mode = tlsDisabled
+	}
 	if s.rootsFile != "" && s.mode != tlsVerifyCA && s.mode != tlsVerifyIdentity {
 		options.Refuse(roots, fmt.Errorf("it needs 'debezium.database.ssl.mode' = '%s' or '%s'", tlsVerifyCA, tlsVerifyIdentity))
 	}

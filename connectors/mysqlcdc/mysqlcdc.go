@@ -49,6 +49,7 @@ func newSource(declared connectors.Table) (connectors.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	cdc.Redirect(options, "debezium.snapshot.locking.mode", "leave it out: a snapshot always starts under a brief LOCK TABLES, without which changes could be lost")
 	return &source{
 		Table: table, serverIDs: readServerIDs(options), security: readSecurity(options),
 		heartbeat: cdc.Positive(options, "heartbeat.interval", 30*time.Second),
@@ -58,8 +59,8 @@ func newSource(declared connectors.Table) (connectors.Source, error) {
 
 func readStart(options *connectors.Options, wanted bool) place {
 	const file, offset, gtids = "scan.startup.specific-offset.file", "scan.startup.specific-offset.pos", "scan.startup.specific-offset.gtid-set"
-	if _, given := options.Lookup(gtids); given {
-		options.Refuse(gtids, fmt.Errorf("a start is given by '%s' and '%s'", file, offset))
+	for _, key := range []string{gtids, "scan.startup.timestamp-millis"} {
+		cdc.Redirect(options, key, fmt.Sprintf("a start is given by '%s' and '%s'", file, offset))
 	}
 	if !wanted {
 		for _, key := range []string{file, offset} {

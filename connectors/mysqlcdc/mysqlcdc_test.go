@@ -28,10 +28,23 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"'scan.startup.specific-offset.pos' = '4'":      "it needs 'scan.startup.mode'",
 		"'scan.startup.specific-offset.gtid-set' = 'a'": "a start is given by",
 		"'debezium.database.sslrootcert' = 'ca.pem'":    "verify_ca",
+		"'debezium.snapshot.mode' = 'schema_only'":      "use 'scan.startup.mode'",
+		"'debezium.snapshot.locking.mode' = 'none'":     "leave it out",
+		"'scan.newly-added-table.enabled' = 'true'":     "only at the first start",
+		"'scan.startup.timestamp-millis' = '1'":         "a start is given by",
+
+		"'jdbc.properties.useSSL' = 'false', 'debezium.database.ssl.mode' = 'required'": "asks for encryption",
 	} {
 		_, err := cdctest.TryDeclare(t, Connector(), "id INT", ordersOptions+", "+options)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestUsualOptionsOfFlinkAreAccepted(t *testing.T) {
+	table := cdctest.Declare(t, Connector(), "id INT", ordersOptions+`, 'jdbc.properties.useSSL' = 'false',
+		'jdbc.properties.allowPublicKeyRetrieval' = 'true', 'scan.incremental.close-idle-reader.enabled' = 'true',
+		'scan.incremental.snapshot.backfill.skip' = 'true', 'scan.newly-added-table.enabled' = 'false'`)
+	assert.Equal(t, tlsDisabled, table.Source.(*source).security.mode)
 }
 
 func TestDatabasesOfOneServerShareAnOrigin(t *testing.T) {

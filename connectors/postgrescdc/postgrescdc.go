@@ -54,6 +54,10 @@ func newSource(declared connectors.Table) (connectors.Source, error) {
 	if !slotPrefixes.MatchString(s.slotPrefix) {
 		options.Refuse("slot.name", errors.New("want up to 46 lower-case letters, digits and underscores"))
 	}
+	options.Int("scan.lsn-commit.checkpoints-num-delay", 0)
+	cdc.Redirect(options, "debezium.slot.name", "use 'slot.name'")
+	cdc.Redirect(options, "debezium.slot.drop.on.stop", "leave it out: a slot is dropped when its query stops, unless checkpoints need it")
+	cdc.Redirect(options, "debezium.publication.autocreate.mode", "leave it out: a publication of just these tables is made, unless 'debezium.publication.name' names one that exists")
 	options.Choice("decoding.plugin.name", "pgoutput")
 	s.security["sslmode"] = options.Choice("debezium.database.sslmode", "prefer", "disable", "require", "verify-ca", "verify-full")
 	for _, key := range []string{"sslrootcert", "sslcert", "sslkey"} {

@@ -24,6 +24,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"'decoding.plugin.name' = 'decoderbufs'": "pgoutput",
 		"'changelog-mode' = 'upsert'":            "needs a PRIMARY KEY",
 		"'scan.startup.mode' = 'timestamp'":      "latest-offset",
+		"'debezium.slot.name' = 'flink'":         "use 'slot.name'",
 	} {
 		_, err := cdctest.TryDeclare(t, Connector(), "id INT", ordersOptions+", "+options)
 		assert.ErrorContains(t, err, want)

@@ -50,7 +50,10 @@ func MySQL() (*Server, error) {
 }
 
 // Postgres starts PostgreSQL with logical decoding. The user and the database are postgres, with no password.
-func Postgres() (*Server, error) {
+func Postgres() (*Server, error) { return PostgresWith() }
+
+// PostgresWith is [Postgres] with some more flags, which override its own.
+func PostgresWith(flags ...string) (*Server, error) {
 	postgres, err := Program{Name: "postgres", Elsewhere: "/usr/lib/postgresql/*/bin", Package: "postgresql"}.Find()
 	if err != nil {
 		return nil, err
@@ -63,11 +66,11 @@ func Postgres() (*Server, error) {
 			}
 		},
 		Command: func(dir string, port int) []string {
-			return []string{
+			return append([]string{
 				postgres, "-D", filepath.Join(dir, "data"), "-p", strconv.Itoa(port), "--listen_addresses=127.0.0.1",
 				"--unix_socket_directories=", "--wal_level=logical", "--fsync=off",
 				"--max_replication_slots=50", "--max_wal_senders=50",
-			}
+			}, flags...)
 		},
 		Ready:        "ready to accept connections",
 		Stop:         syscall.SIGINT,

@@ -90,12 +90,8 @@ func NewTable(declared connectors.Table, dialect Dialect) (*Table, error) {
 	if host, given := options.Lookup("hostname"); given && host == "" || strings.ContainsAny(host, "@=") {
 		options.Refuse("hostname", errors.New("want a name or an address"))
 	}
-	// These tune how Flink cuts up a snapshot and connects. They change no result, so a table that has them is accepted.
-	options.Bool("scan.incremental.snapshot.enabled", true)
-	options.Text("scan.incremental.snapshot.chunk.key-column", "")
-	for _, key := range []string{"scan.incremental.snapshot.chunk.size", "scan.snapshot.fetch.size", "connection.pool.size", "connect.max-retries"} {
-		options.Int(key, 0)
-	}
+	passOverTuning(options)
+	redirectCommon(options)
 	for _, column := range t.Columns {
 		if err := t.admitMetadata(column, dialect); err != nil {
 			return nil, err
