@@ -43,6 +43,7 @@ func TestFileIsReadByItsPath(t *testing.T) {
 		"tabs":       {text: "n\ts\n1\tx,y\n", want: `"n":1,"s":"x,y"`},
 		"late.csv":   {text: "n\n" + strings.Repeat("1\n", 40_000) + "2.5\n", want: "n DOUBLE"},
 		"lines":      {text: `{"b":1,"o":{"l":[1,2.5]}}` + "\n" + `{"a":"7","b":null}`, want: "b BIGINT, o ROW<`l` ARRAY<DOUBLE>>, a STRING\n" + `"b":1,"o":{"l":[1.0,2.5]},"a":null`},
+		"nan.json":   {text: `{"x":-Infinity,"NaN":1}`, want: "x DOUBLE, NaN BIGINT\n" + `"x":"-Infinity","NaN":1`},
 		"mixed.json": {text: `[{"v":1},{"v":{"a":2}}]`, want: "v STRING\n\"v\":\"1\"\n" + `"v":"{\"a\":2}"`, says: "several kinds"},
 	} {
 		write(t, name, c.text)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -14,6 +15,7 @@ const deepest = 32
 
 // readJSON reads objects, alone or in arrays. After the first, a fault is left for the reader to report with its line.
 func (in *inference) readJSON(text string, final bool) error {
+	text = withFiniteNumbers(text)
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	for {
@@ -39,6 +41,21 @@ func (in *inference) readJSON(text string, final bool) error {
 		}
 		return nil
 	}
+}
+
+var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|Infinity`)
+
+// withFiniteNumbers respells the bare NaN and Infinity that Python writes. The format reads them, but encoding/json does not.
+func withFiniteNumbers(text string) string {
+	if !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
+		return text
+	}
+	return stringOrNonFinite.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '"' {
+			return match
+		}
+		return "0e0"
+	})
 }
 
 // addMembers reads the rest of an object.

@@ -115,6 +115,9 @@ func (f *Folded) first(most int) *vec.Batch {
 	return all.Take(best[:min(len(best), most)])
 }
 
+// widestInFrame keeps a long text from pushing the other columns off the screen.
+const widestInFrame = 36
+
 // Frame draws as much of the table as fits into some lines.
 func (f *Folded) Frame(room int) []string {
 	const furniture = 5 // three rules, the names and the count
@@ -123,7 +126,7 @@ func (f *Folded) Frame(room int) []string {
 	var text strings.Builder
 	out := bufio.NewWriter(&text)
 	table := NewTable(out, f.fields, f.zone, false)
-	table.widths = f.widths
+	table.widths, table.widest = f.widths, widestInFrame
 	table.Write(f.first(max(room-furniture, 1)))
 	table.drawFoot()
 	f.widths = table.widths

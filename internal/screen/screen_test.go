@@ -59,3 +59,12 @@ func TestFrameShowsTheFirstRowsAndNoHalfUpdate(t *testing.T) {
 	write(changelog.Delete, 10)
 	assert.Equal(t, []string{"+----+", "|  n |", "+----+", "|  6 |", "|  5 |", "+----+", "the first 2 of 7 rows"}, table.Frame(7))
 }
+
+func TestFrameCutsALongText(t *testing.T) {
+	table := screen.NewFolded([]changelog.Field{{Name: "s", Type: types.String}}, time.UTC, nil)
+	batch := vec.NewBatch([]changelog.Type{types.String}, 1)
+	batch.Columns[0].Append(vec.StringValue(strings.Repeat("日", 30)))
+	batch.EndRow(changelog.Insert)
+	table.Write(batch)
+	assert.Contains(t, table.Frame(10), "| "+strings.Repeat("日", 17)+"… |")
+}

@@ -12,7 +12,7 @@ import (
 )
 
 // Table draws a result as a table that grows downwards. The first rows set the widths.
-// No value is ever cut: a longer one widens its column from there on.
+// A longer value widens its column from there on.
 type Table struct {
 	out       *bufio.Writer
 	fields    []changelog.Field
@@ -20,6 +20,7 @@ type Table struct {
 	withKinds bool
 	widths    []int
 	headed    bool
+	widest    int // if not 0, longer values are cut
 	count     int64
 }
 
@@ -47,7 +48,11 @@ func (w *Table) Write(batch *vec.Batch) {
 			lines[row] = append(lines[row], batch.Kind(row).String())
 		}
 		for i, field := range w.fields {
-			lines[row] = append(lines[row], Printable(w.show(batch.Columns[i].Get(row), field.Type)))
+			cell := Printable(w.show(batch.Columns[i].Get(row), field.Type))
+			if w.widest > 0 && !types.IsNumeric(field.Type) {
+				cell = clip(cell, w.widest)
+			}
+			lines[row] = append(lines[row], cell)
 		}
 	}
 	if !w.headed {

@@ -83,6 +83,7 @@ func (s *Shell) Run(ctx context.Context) error {
 			s.pending = ""
 			s.print(`The statement had no ";", and was not run.` + "\n")
 		case err != nil:
+			s.print("\n")
 			return err
 		case !s.enter(ctx, line):
 			return nil

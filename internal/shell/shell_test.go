@@ -149,3 +149,7 @@ func TestCompletion(t *testing.T) {
 		assert.Equal(t, offers, p.offered[line], line)
 	}
 }
+
+func TestEngineReadsNoFileUnlessItsHostAllowsIt(t *testing.T) {
+	assert.Contains(t, new(person).sit(t, "", "SELECT * FROM 'shell.go';"), "only the freshet command reads a file by its path")
+}
