@@ -68,9 +68,20 @@ func (w *Writer[T]) named(err error) error {
 
 // Insert adds rows. In a table with a primary key, a row replaces the one that has its key.
 func (w *Writer[T]) Insert(ctx context.Context, rows ...T) error {
-	batch, err := w.encoder.Encode(rows)
-	return w.write(ctx, batch, err)
+	if len(rows) > fewRows || w.tx != nil || w.table.KeepsRows() {
+		batch, err := w.encoder.Encode(rows)
+		return w.write(ctx, batch, err)
+	}
+	batch, err := w.encoder.Lend(rows)
+	if err != nil {
+		return w.named(err)
+	}
+	defer w.encoder.GiveBack(batch)
+	return w.table.WriteCopy(ctx, batch)
 }
+
+// fewRows is the most that are cheaper to copy to each query than to give a batch of their own.
+const fewRows = 16
 
 // write commits a batch, or adds it to the transaction, unless making it has failed.
 func (w *Writer[T]) write(ctx context.Context, batch *vec.Batch, err error) error {

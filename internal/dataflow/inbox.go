@@ -25,6 +25,7 @@ const (
 type message struct {
 	kind    messageKind
 	loading bool // of a barrier's epoch
+	growing bool // the lane made the batch, and may add to it for as long as it is last in the queue
 	batch   *vec.Batch
 	value   int64
 }

@@ -24,6 +24,8 @@ const (
 type Write struct {
 	Table *Table
 	Batch *vec.Batch
+	// lent means that the writer will use the batch again.
+	lent bool
 }
 
 // Commit applies writes to different tables at one moment, once every reader has room for them.
@@ -52,14 +54,19 @@ func Commit(ctx context.Context, timeline *dataflow.Timeline, origin Origin, als
 		}
 	}
 	for _, w := range writes {
-		w.Table.apply(w.Batch)
+		w.Table.apply(w.Batch, w.lent)
 	}
 	return nil
 }
 
 // Write commits one batch from the host.
 func (t *Table) Write(ctx context.Context, batch *vec.Batch) error {
-	return Commit(ctx, t.timeline, FromHost, nil, Write{t, batch})
+	return Commit(ctx, t.timeline, FromHost, nil, Write{Table: t, Batch: batch})
+}
+
+// WriteCopy is [Table.Write] for a few inserts whose batch stays the caller's. The table must keep no rows.
+func (t *Table) WriteCopy(ctx context.Context, inserts *vec.Batch) error {
+	return Commit(ctx, t.timeline, FromHost, nil, Write{Table: t, Batch: inserts, lent: true})
 }
 
 func (t *Table) check(batch *vec.Batch, origin Origin) error {
@@ -82,7 +89,7 @@ func (t *Table) check(batch *vec.Batch, origin Origin) error {
 		"or give the table a primary key, a 'retention' option, or 'unread-rows' = 'discard'", diag.Quote(t.Name))
 }
 
-func (t *Table) apply(batch *vec.Batch) {
+func (t *Table) apply(batch *vec.Batch, lent bool) {
 	readers := *t.readers.Load()
 	switch {
 	case batch.Len == 0:
@@ -95,6 +102,10 @@ func (t *Table) apply(batch *vec.Batch) {
 	}
 	t.version++
 	for _, r := range readers {
-		r.push(batch)
+		if lent {
+			r.feed.PushCopy(batch, r.columns)
+		} else {
+			r.push(batch)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package govalue
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -17,6 +18,7 @@ type Encoder[T any] struct {
 	split   splitter // for rows that are slices or maps
 	layout  *layout  // for the others
 	kernels []kernel
+	spare   sync.Pool // of batches
 }
 
 // NewEncoder plans the conversion to these columns. The error matches [diag.ErrInvalid].
@@ -53,14 +55,36 @@ func (e *Encoder[T]) Encode(rows []T) (*vec.Batch, error) { return e.EncodeOnly(
 
 // EncodeOnly is [Encoder.Encode] for just some distinct columns. The others are NULL, whatever the rows hold.
 func (e *Encoder[T]) EncodeOnly(rows []T, columns []int) (*vec.Batch, error) {
-	b := &vec.Batch{Len: len(rows), Columns: make([]*vec.Vector, len(e.fields))}
-	vectors := make([]vec.Vector, len(e.fields))
-	partial := len(columns) < len(e.fields)
+	return e.fill(e.newBatch(), rows, columns)
+}
+
+// Lend is [Encoder.Encode] into a batch that an earlier caller may have given back.
+func (e *Encoder[T]) Lend(rows []T) (*vec.Batch, error) {
+	b, ok := e.spare.Get().(*vec.Batch)
+	if !ok {
+		b = e.newBatch()
+	}
+	return e.fill(b, rows, e.all)
+}
+
+// GiveBack takes a batch from [Encoder.Lend], to which nothing refers any more.
+func (e *Encoder[T]) GiveBack(b *vec.Batch) { e.spare.Put(b) }
+
+func (e *Encoder[T]) newBatch() *vec.Batch {
+	b, vectors := &vec.Batch{Columns: make([]*vec.Vector, len(e.fields))}, make([]vec.Vector, len(e.fields))
 	for i, field := range e.fields {
 		b.Columns[i], vectors[i].Layout = &vectors[i], vec.LayoutOf(field.Type)
-		vectors[i].Resize(len(rows))
+	}
+	return b
+}
+
+func (e *Encoder[T]) fill(b *vec.Batch, rows []T, columns []int) (*vec.Batch, error) {
+	b.Len = len(rows)
+	partial := len(columns) < len(e.fields)
+	for i, vector := range b.Columns {
+		vector.Resize(len(rows))
 		if partial && !slices.Contains(columns, i) {
-			vectors[i].Nulls = slices.Repeat([]bool{true}, len(rows))
+			vector.Nulls = slices.Repeat([]bool{true}, len(rows))
 		}
 	}
 	encode := e.byColumn
