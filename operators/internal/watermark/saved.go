@@ -42,7 +42,7 @@ func (a *assigner) appendWatermarks(b []byte) []byte {
 func (a *assigner) readWatermarks(r *saved.Reader) {
 	for a.issued = r.Int64(); r.More(); {
 		number, watermark := r.Int64(), r.Int64()
-		a.partitions[int(number)] = &partition{watermark: watermark, lastRow: a.host.Now()}
+		a.partitions[int(number)] = a.newPartition(watermark)
 	}
 	a.followFrom = a.issued
 }

@@ -3,6 +3,7 @@ package watermark
 
 import (
 	"slices"
+	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
@@ -34,7 +35,22 @@ type assigner struct {
 type partition struct {
 	watermark int64
 	lastRow   int64
+	blocked   time.Duration // how long the operator had been blocked by then
 	idle      bool
+}
+
+func (a *assigner) newPartition(watermark int64) *partition {
+	return &partition{watermark: watermark, lastRow: a.host.Now(), blocked: a.host.Blocked()}
+}
+
+// idleAt returns when a partition will have been quiet too long. It is not quiet while the operators ahead
+// keep its rows waiting. Brief waits are ignored, so that a manual clock stays exact.
+func (a *assigner) idleAt(p *partition, blocked time.Duration) int64 {
+	timeout, waited := a.node.Source.Timing.IdleAfter, (blocked - p.blocked).Microseconds()
+	if waited < timeout/4 {
+		waited = 0
+	}
+	return p.lastRow + timeout + waited
 }
 
 // New returns an operator that passes rows on, and issues the least watermark of the source's partitions.
@@ -66,8 +82,8 @@ func (a *assigner) Process(_ int, batch *vec.Batch) error {
 	// Time spent waiting for the operators ahead is not time in which the source was quiet.
 	defer a.noteActivity()
 	own, others, start := a.current.watermark, a.least(a.current), 0
-	for row, time := range batch.Columns[a.time].Ints {
-		if running := min(own, others); running > a.issued && (time <= running || uint64(time-running) <= uint64(a.node.Reach)) {
+	for row, at := range batch.Columns[a.time].Ints {
+		if running := min(own, others); running > a.issued && (at <= running || uint64(at-running) <= uint64(a.node.Reach)) {
 			a.host.Emit(batch.Slice(start, row))
 			a.issue(running)
 			start = row
@@ -90,8 +106,8 @@ func (a *assigner) withoutTooEarly(batch *vec.Batch) *vec.Batch {
 	}
 	latest := a.eventClock(a.host.Now()) + a.node.Source.Timing.MaxAhead
 	var kept []int32
-	for row, time := range batch.Columns[a.time].Ints {
-		if time <= latest {
+	for row, at := range batch.Columns[a.time].Ints {
+		if at <= latest {
 			kept = append(kept, int32(row))
 		} else {
 			a.host.Drop(dataflow.TooEarly, 0, batch, row)
@@ -133,7 +149,7 @@ func (a *assigner) least(except *partition) int64 {
 // Partition implements [dataflow.PartitionHandler].
 func (a *assigner) Partition(number int) {
 	if a.partitions[number] == nil {
-		a.partitions[number] = &partition{watermark: dataflow.BeforeAll, lastRow: a.host.Now()}
+		a.partitions[number] = a.newPartition(dataflow.BeforeAll)
 	}
 	a.current = a.partitions[number]
 }
@@ -171,8 +187,9 @@ func (a *assigner) Advance(watermark int64) (int64, error) {
 func (a *assigner) noteActivity() {
 	if timing := a.node.Source.Timing; timing.IdleAfter != 0 || timing.FollowAfter != 0 {
 		a.lastRow = a.host.Now()
+		a.current.lastRow, a.current.blocked, a.current.idle = a.lastRow, a.host.Blocked(), false
 		// The other partitions of a bounded source are not quiet; they are waiting to be read.
-		if a.current.lastRow, a.current.idle = a.lastRow, false; a.node.Source.Bounded {
+		if a.node.Source.Bounded {
 			a.excuse(a.lastRow)
 		}
 		a.schedule()
@@ -182,9 +199,10 @@ func (a *assigner) noteActivity() {
 // excuse starts every partition's time of quiet afresh.
 func (a *assigner) excuse(now int64) {
 	a.lastRow = now
+	blocked := a.host.Blocked()
 	for _, p := range a.partitions {
 		if !p.idle {
-			p.lastRow = now
+			p.lastRow, p.blocked = now, blocked
 		}
 	}
 }
@@ -200,9 +218,10 @@ func (a *assigner) schedule() {
 	if len(a.partitions) == 0 && now < a.lastRow+timing.IdleAfter {
 		a.host.WakeAt(a.lastRow + timing.IdleAfter)
 	}
+	blocked := a.host.Blocked()
 	for number, p := range a.partitions {
 		if !p.idle && number != dataflow.Backlog {
-			a.host.WakeAt(p.lastRow + timing.IdleAfter)
+			a.host.WakeAt(a.idleAt(p, blocked))
 		}
 	}
 }
@@ -221,9 +240,9 @@ func (a *assigner) Wake(now int64) error {
 	if timing.IdleAfter == 0 {
 		return nil
 	}
-	furthest := dataflow.BeforeAll
+	furthest, blocked := dataflow.BeforeAll, a.host.Blocked()
 	for number, p := range a.partitions {
-		p.idle, furthest = now-p.lastRow >= timing.IdleAfter && number != dataflow.Backlog, max(furthest, p.watermark)
+		p.idle, furthest = p.idle || now >= a.idleAt(p, blocked) && number != dataflow.Backlog, max(furthest, p.watermark)
 	}
 	if least := a.least(nil); least < dataflow.AfterAll {
 		a.issue(least)
