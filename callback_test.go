@@ -62,6 +62,7 @@ func TestACallbackThatDoesNotReturnFailsOnlyItsView(t *testing.T) {
 		"Marshal":      {`SELECT fragile('MarshalBinary', k) FROM signals`, "the function fragile"},
 		"row":          {`SELECT * FROM fn`, `process function "fn"`},
 		"timer":        {`SELECT * FROM timed`, `process function "timed"`},
+		"source":       {`SELECT * FROM read`, `"read"`},
 		"drop handler": {`SELECT COUNT(*)` + hopping, "the drop handler"},
 	} {
 		for how, breakDown := range breakdowns {

@@ -8,6 +8,7 @@ import (
 
 // routeProcess completes the edges into a process function.
 func (b *builder) routeProcess(node *plan.Process, stage *dataflow.Stage) {
+	stage.Remedy = "give its state a TTL, with a timer that clears it"
 	for i, side := range node.Sides {
 		edge := &stage.Inputs[i]
 		if side.Broadcast() && edge.From.Parallelism > 1 {

@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -87,9 +88,9 @@ func (j *Job) outgrow(why, setting string) {
 			largest = stats
 		}
 	}
-	j.cancel(diag.Errorf(diag.ErrLimit, "%s: the operator %s holds %s in %d rows and keys; "+
-		"let its state expire with a TTL ('table.exec.state.ttl'), bound it with a window, or raise '%s'",
-		why, diag.Quote(largest.Name), units.Bytes(largest.StateBytes), largest.StateSize, setting))
+	remedy := cmp.Or(largest.remedy, "let its state expire with a TTL ('table.exec.state.ttl'), bound it with a window")
+	j.cancel(diag.Errorf(diag.ErrLimit, "%s: the operator %s holds %s in %d rows and keys; %s, or raise '%s'",
+		why, diag.Quote(largest.Name), units.Bytes(largest.StateBytes), largest.StateSize, remedy, setting))
 }
 
 // Share is the part of a budget that something holds which cannot fail as a job can, such as the rows of a table.

@@ -19,6 +19,7 @@ type Feed struct {
 	attached bool
 	loading  bool
 	relayed  bool
+	awaited  bool
 	owed     []int64 // the epochs that have ended, and whose barriers have yet to be relayed
 	whole    bool    // no barrier comes before its end
 }
@@ -84,10 +85,13 @@ func (f *Feed) SetLoading(loading bool) {
 	f.loading = loading
 }
 
+// Loading reports whether the feed is open, and has yet to get rows from before the start.
+func (f *Feed) Loading() bool { return f.attached && f.loading }
+
 // RelayFrom says that the rows come from a sink of another job, which passes on its barriers with
-// [Feed.Relay]. It returns the first epoch to pass on.
-func (f *Feed) RelayFrom(upstream *Job) int64 {
-	f.relayed = true
+// [Feed.Relay]. It returns the first epoch to pass on. For awaited, see [Context.Awaiting].
+func (f *Feed) RelayFrom(upstream *Job, awaited bool) int64 {
+	f.relayed, f.awaited = true, awaited && !f.Resumed()
 	link(f.task.job, upstream)
 	return f.task.job.EndEpoch()
 }
@@ -95,7 +99,17 @@ func (f *Feed) RelayFrom(upstream *Job) int64 {
 // Relay follows the rows of an epoch with its barrier.
 func (f *Feed) Relay(epoch Epoch) {
 	f.loading, f.owed = epoch.Loading, slices.DeleteFunc(f.owed, func(owed int64) bool { return owed <= epoch.Number })
+	if until := &f.task.job.awaitedUntil; f.awaited && epoch.Loading {
+		until.Store(max(until.Load(), epoch.Number))
+	}
 	f.pushBarrier(epoch)
+}
+
+// Awaiting reports whether a view that rows are to wait for is still loading in the epoch that is ending.
+// Rows that wait are not saved, so they cannot do so past a checkpoint or a drain.
+func (c *Context) Awaiting() bool {
+	job, epoch := c.task.job, c.task.epoch.Number
+	return epoch <= job.awaitedUntil.Load() && epoch < job.drainAt.Load() && !c.Saving()
 }
 
 // EndRelay says that the other job has drained. The feed stays open and makes its own barriers,

@@ -23,6 +23,8 @@ type Job struct {
 
 	// The epochs at which it is to save its state and to drain, and the newest whose state is durable.
 	saveAt, drainAt, durable atomic.Int64
+	// awaitedUntil is the newest epoch in which a view that rows wait for was loading.
+	awaitedUntil atomic.Int64
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -193,3 +195,6 @@ func (j *Job) Bounded() bool {
 	}
 	return true
 }
+
+// Resumed reports whether the job goes on from a checkpoint.
+func (j *Job) Resumed() bool { return j.resumed }

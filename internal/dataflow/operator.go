@@ -96,6 +96,8 @@ type Stage struct {
 	Whole bool
 	// Paces marks a stage that gives its source's rows their watermark, and tells [Context.Pace].
 	Paces bool
+	// Remedy, if not empty, is how to keep its state small, for a stage to which no TTL setting applies.
+	Remedy string
 	// Shape is set for a stage whose operators are [Keeper]s.
 	Shape *saved.Shape
 	// Exactly one of Source and New is set.

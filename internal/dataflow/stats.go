@@ -27,6 +27,7 @@ type Stats struct {
 	// HeldBackBy names the input whose watermark the stage waits for while another's is ahead.
 	HeldBackBy string
 
+	remedy   string
 	complete bool
 	timed    bool // every table that it reads has a watermark, or is not waited for
 }
@@ -124,7 +125,7 @@ func (j *Job) Stats() []Stats {
 }
 
 func statsOf(stage *Stage, instances []*task) Stats {
-	stats := Stats{Name: stage.Name, Mode: stage.Mode, Parallelism: len(instances), Idle: true, complete: true}
+	stats := Stats{Name: stage.Name, Mode: stage.Mode, Parallelism: len(instances), Idle: true, remedy: stage.Remedy, complete: true}
 	least, furthestIdle := AfterAll, BeforeAll
 	for _, t := range instances {
 		c := &t.counts

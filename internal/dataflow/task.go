@@ -30,6 +30,7 @@ type task struct {
 
 	watermark    int64 // the least of the inputs'
 	outWatermark int64
+	inIdle       bool // every input that has time left is idle
 	outIdle      bool
 
 	savedAt, published int64 // epochs; the latter is written with the job's saving locked, and is -1 until the task is open
@@ -105,6 +106,7 @@ func (t *task) receive() (message, *lane, error) {
 		if err := cmp.Or(idler.Idle(), t.measure()); err != nil {
 			return message{}, nil, err
 		}
+		t.stayIdle()
 	}
 	m, from, ok := t.inbox.take(true, size)
 	if !ok {
@@ -135,6 +137,7 @@ func (t *task) ringAlarm() error {
 		if err := t.operator.(Waker).Wake(now); err != nil {
 			return err
 		}
+		t.stayIdle()
 		t.job.epochs.press()
 	}
 	return nil
@@ -143,8 +146,9 @@ func (t *task) ringAlarm() error {
 func (t *task) handle(m message, from *lane) error {
 	switch m.kind {
 	case batchMessage:
-		from.idle = false
+		from.idle, t.inIdle = false, t.inIdle && t.isUntimed(from)
 		t.counts.rowsIn.Add(int64(m.batch.Len))
+		defer t.stayIdle()
 		return t.operator.Process(from.input, m.batch)
 	case retoldMessage:
 		t.counts.rowsIn.Add(int64(m.batch.Len))
@@ -207,20 +211,24 @@ func (t *task) mergeWatermarks() error {
 	least, furthestIdle, anyIdle := AfterAll, BeforeAll, false
 	for _, l := range t.inbox.lanes {
 		switch {
-		case t.stage.Source == nil && t.stage.Inputs[l.input].Untimed:
+		case t.isUntimed(l):
 		case l.idle:
 			furthestIdle, anyIdle = max(furthestIdle, l.watermark), true
 		default:
 			least = min(least, l.watermark)
 		}
 	}
-	if least < AfterAll || !anyIdle {
+	if t.inIdle = least == AfterAll && anyIdle; !t.inIdle {
 		t.resume()
 		return t.advance(least)
 	}
 	err := t.advance(furthestIdle)
 	t.emitIdle()
 	return err
+}
+
+func (t *task) isUntimed(l *lane) bool {
+	return t.stage.Source == nil && t.stage.Inputs[l.input].Untimed
 }
 
 func (t *task) advance(watermark int64) (err error) {
@@ -249,6 +257,14 @@ func (t *task) emitIdle() {
 	if !t.outIdle {
 		t.outIdle = true
 		t.broadcast(message{kind: idleMessage})
+	}
+}
+
+// stayIdle follows what an operator may emit while its inputs are idle, as by a timer.
+// Receivers take rows as a sign of life, and would otherwise wait for a watermark that does not come.
+func (t *task) stayIdle() {
+	if t.inIdle {
+		t.emitIdle()
 	}
 }
 
@@ -295,6 +311,7 @@ func (t *task) endEpoch() error {
 		if err := ender.EndEpoch(); err != nil {
 			return err
 		}
+		t.stayIdle()
 	}
 	return t.measure()
 }

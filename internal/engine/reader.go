@@ -40,7 +40,11 @@ func (r *reader) read() {
 	defer close(r.done)
 	defer r.cancel()
 	r.begin()
-	err := r.retrier.do(r.ctx, "reading the table "+diag.Quote(r.first.Name), func() error {
+	diag.Conclude(r.readAndRetry, r.end)
+}
+
+func (r *reader) readAndRetry() error {
+	return r.retrier.do(r.ctx, "reading the table "+diag.Quote(r.first.Name), func() error {
 		err := diag.Contain(r.readOnce)
 		if r.fault != nil || err != nil && r.loose {
 			// Reading again would repeat the rows that have no position.
@@ -48,6 +52,9 @@ func (r *reader) read() {
 		}
 		return err
 	})
+}
+
+func (r *reader) end(err error) {
 	// A source may return nil when it is told to stop, which does not make its input complete.
 	if r.ctx.Err() != nil {
 		return

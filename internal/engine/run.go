@@ -145,8 +145,19 @@ func awaitsFirstEpoch(step *plan.Step) bool {
 // atCheckpoint reports whether a checkpoint cut now could be resumed from. The timeline must be locked.
 func (r *run) atCheckpoint() bool {
 	batch := r.job.execution.options.Batch
-	return r.started && !r.flow.Stopped() && !slices.ContainsFunc(r.taps, func(t *tap) bool {
+	return r.started && !r.flow.Stopped() && !r.awaitsView() && !slices.ContainsFunc(r.taps, func(t *tap) bool {
 		return batch && !t.finished || t.betweenPositions()
+	})
+}
+
+// awaitsView reports whether rows may be waiting for a view to load. The timeline must be locked.
+func (r *run) awaitsView() bool {
+	loading := func(t *tap) bool { return t.feed != nil && t.feed.Loading() }
+	return !r.flow.Resumed() && slices.ContainsFunc(r.job.graph, func(step *plan.Step) bool {
+		scan, ok := step.Node.(*plan.Scan)
+		return ok && scan.Source.Awaited && slices.ContainsFunc(r.job.follows, func(v *View) bool {
+			return v.Name == scan.Source.Name && slices.ContainsFunc(v.taps(), loading)
+		})
 	})
 }
 

@@ -34,7 +34,7 @@ func (r *run) Reader(scan *plan.Scan) dataflow.Source {
 			version, ok = r.inputVersions[open.Name]
 			return version, ok
 		}
-		return open.view.Source(view.Reading{Columns: scan.Positions, Once: open.Bounded, Version: expected})
+		return open.view.Source(view.Reading{Columns: scan.Positions, Once: open.Bounded, Awaited: open.Awaited, Version: expected})
 	default:
 		r.taps = append(r.taps, &tap{openSource: open, run: r, columns: scan.Positions, wanted: scan.Wanted, position: open.start})
 		return r.taps[len(r.taps)-1]

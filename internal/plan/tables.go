@@ -27,8 +27,10 @@ type Source struct {
 	// Fed marks a table without a connector.
 	Fed bool
 	// Whole asks that a bounded table be read as one commit, because a join waits for all of it.
-	Whole  bool
-	Timing Timing
+	Whole bool
+	// Awaited means that other rows wait for those that it starts with.
+	Awaited bool
+	Timing  Timing
 }
 
 // Timing says how the clock bears on a source's watermark. Each length is in microseconds, and zero turns it off.

@@ -13,6 +13,8 @@ type Reading struct {
 	Columns []int
 	// Once ends the input after the rows of the job's first epoch.
 	Once bool
+	// Awaited means that other rows of the job wait for the view to load.
+	Awaited bool
 	// Version says where the view must be for a job that resumes, if that matters.
 	Version func() (version int64, matters bool)
 }
@@ -53,7 +55,7 @@ func (r *reader) Attach(feed *dataflow.Feed) {
 		r.start(v.Version(), s.table.all, &vec.Batch{})
 		feed.Complete()
 	default:
-		r.first, v.readers = feed.RelayFrom(v.job), append(v.readers, r)
+		r.first, v.readers = feed.RelayFrom(v.job, r.Awaited), append(v.readers, r)
 	}
 }
 

@@ -112,7 +112,7 @@ func (j *current) Idle() error { return j.release() }
 
 // EndEpoch implements [dataflow.EpochEnder].
 func (j *current) EndEpoch() error {
-	if j.loading == plan.UntilFirstEpoch {
+	if j.loading == plan.UntilFirstEpoch && !j.host.Awaiting() {
 		j.loading = plan.Loaded
 	}
 	return j.release()

@@ -1,6 +1,9 @@
 package keyed
 
-import "github.com/freshet-sql/freshet/internal/vec"
+import (
+	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/vec"
+)
 
 // held is a batch of a keyed input, or without one a watermark, that waits for the broadcast input to load.
 // It cannot be left in its queue, which would stop a source that feeds both inputs.
@@ -41,6 +44,6 @@ func (o *operator) Idle() error { return o.release() }
 
 // EndEpoch implements [dataflow.EpochEnder]. No epoch ends within a bounded input that is being loaded.
 func (o *operator) EndEpoch() error {
-	o.loading = false
+	o.loading = o.loading && o.node.Loading == plan.UntilFirstEpoch && o.host.Awaiting()
 	return o.release()
 }

@@ -236,6 +236,9 @@ func loadingOf(right plan.Node) plan.Loading {
 		}
 		return plan.UntilEnd
 	case slices.ContainsFunc(sources, func(source *plan.Source) bool { return source.Fed }):
+		for _, source := range sources {
+			source.Awaited = true
+		}
 		return plan.UntilFirstEpoch
 	}
 	return plan.Loaded
