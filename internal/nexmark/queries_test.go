@@ -22,7 +22,7 @@ func TestTimedQueriesAreThoseWithRecordedAnswers(t *testing.T) {
 			continue
 		}
 		_, query, _ := strings.Cut(q.job, "INSERT INTO sink\n")
-		assert.True(t, strings.Contains(string(cases), "=== case "+q.Name+" final\n"+query+"----\n"), q.Name)
+		assert.Contains(t, string(cases), "=== case "+q.Name+" final\n"+query+"----\n")
 	}
 }
 
