@@ -83,7 +83,7 @@ func (c *column) addText(text string, locale *scalar.Locale) {
 	case text == "NaN" || text == "Infinity" || text == "-Infinity":
 		c.floating, c.ungrouped = true, true
 		c.add(fraction, text)
-	case isNumber(number) && !(locale.DecimalComma() && strings.Contains(text, ".")):
+	case isNumber(number) && (!locale.DecimalComma() || !strings.Contains(text, ".")):
 		c.addNumber(number)
 	default:
 		c.addQuoted(text, locale)
