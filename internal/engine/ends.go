@@ -36,6 +36,9 @@ type openSource struct {
 	// start is the position from which its connector first read, for a rollback that has no checkpoint to go to.
 	start string
 
+	backlog connectors.Backlog
+	origin  string // is equal for the tables that one reader can serve
+
 	source connectors.Source
 	fed    *fed.Table
 	view   *View
@@ -108,7 +111,7 @@ func (e *ends) connectSource(open *openSource) error {
 	if err = cmp.Or(err, table.Options.Err()); err != nil {
 		return err
 	}
-	open.source, open.Mode, open.Bounded = source, source.Mode()|changelog.Append, source.Bounded()
+	open.adopt(source)
 	open.Lookup = lookupAccess(source, open.Source, e.retrier())
 	_, filters := source.(connectors.FilterSource)
 	open.Filters = filters && open.Mode == changelog.Append

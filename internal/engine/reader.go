@@ -73,7 +73,7 @@ func (r *reader) end(err error) {
 func (r *reader) begin() {
 	r.first.feed.JoinAlignment()
 	r.each(func(t *tap) {
-		if r.holding = r.position == "" && r.first.backlog() == connectors.Snapshot; r.holding {
+		if r.holding = r.position == "" && r.first.backlog == connectors.Snapshot; r.holding {
 			t.feed.Partition(dataflow.Backlog)
 			t.feed.Partition(0)
 		}
@@ -108,7 +108,7 @@ func (r *reader) deserted() bool {
 // betweenPositions reports whether a restart would read again rows that no position accounts for.
 // A source that has only new rows to give would not.
 func (r *reader) betweenPositions() bool {
-	return r.loose && (r.first.Source.Bounded || r.loading && r.first.backlog() != connectors.NoBacklog) || r.holding
+	return r.loose && (r.first.Source.Bounded || r.loading && r.first.backlog != connectors.NoBacklog) || r.holding
 }
 
 // canReplay reports whether all that it has emitted can be read again.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/plan"
@@ -32,7 +33,7 @@ func (t *tap) Attach(feed *dataflow.Feed) {
 	if t.feed = feed; t.finished {
 		feed.Complete()
 	} else {
-		feed.SetLoading(t.Source.Bounded || t.backlog() != connectors.NoBacklog)
+		feed.SetLoading(t.Source.Bounded || t.backlog != connectors.NoBacklog)
 	}
 }
 
@@ -53,19 +54,15 @@ func (t *tap) lastReader() *reader {
 	return t.reader
 }
 
-func (o *openSource) backlog() connectors.Backlog {
-	if source, ok := o.source.(connectors.Backlogged); ok {
-		return source.Backlog()
+// adopt asks a connector's source about itself once, so that none of its code runs with the timeline locked.
+func (o *openSource) adopt(source connectors.Source) {
+	o.source, o.Mode, o.Bounded, o.origin = source, source.Mode()|changelog.Append, source.Bounded(), o.identity()
+	if backlogged, ok := source.(connectors.Backlogged); ok {
+		o.backlog = backlogged.Backlog()
 	}
-	return connectors.NoBacklog
-}
-
-// origin is equal for the tables that one reader can serve.
-func (o *openSource) origin() string {
-	if shared, ok := o.source.(connectors.SharedSource); ok {
-		return fmt.Sprintf("%q %q", o.table.Options["connector"], shared.Origin())
+	if shared, ok := source.(connectors.SharedSource); ok {
+		o.origin = fmt.Sprintf("%q %q", o.table.Options["connector"], shared.Origin())
 	}
-	return o.identity()
 }
 
 // identity is equal for the sources that give the same rows.
@@ -94,7 +91,7 @@ func (e *Engine) launchReaders() {
 		if t.closed || t.feed == nil {
 			continue
 		}
-		key := sharing{origin: t.origin(), position: t.position}
+		key := sharing{origin: t.origin, position: t.position}
 		if t.run.job.view == nil {
 			key.job = t.run.job
 		}

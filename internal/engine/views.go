@@ -103,15 +103,15 @@ func (e *ends) mixesReaders() bool {
 	tappedBy := map[string]*Job{}
 	for _, open := range e.sources {
 		if open.source != nil && !open.Bounded {
-			tappedBy[open.origin()] = nil
+			tappedBy[open.origin] = nil
 		}
 	}
 	for _, v := range e.follows {
 		for _, t := range v.taps() {
-			if job, tapped := tappedBy[t.origin()]; tapped && job != t.run.job {
+			if job, tapped := tappedBy[t.origin]; tapped && job != t.run.job {
 				return true
 			} else if !t.Bounded() {
-				tappedBy[t.origin()] = t.run.job
+				tappedBy[t.origin] = t.run.job
 			}
 		}
 	}
@@ -199,11 +199,11 @@ func (e *Engine) appoint(views []*View) (appointments []*view.Appointment, err e
 	readers := map[string]*tap{}
 	for _, v := range views {
 		for _, t := range v.taps() {
-			if other := readers[t.origin()]; other != nil && other.reader != t.reader && !t.Bounded() {
+			if other := readers[t.origin]; other != nil && other.reader != t.reader && !t.Bounded() {
 				return nil, diag.Errorf(diag.ErrInvalid, "the views %s and %s are never at the same moment, because each reads the table %s by itself; "+
 					"create them in one call of Exec, or before Start, so that they share a reader", diag.Quote(other.run.job.Name), diag.Quote(t.run.job.Name), diag.Quote(t.Name))
 			}
-			readers[t.origin()] = t
+			readers[t.origin] = t
 		}
 	}
 	for _, v := range views {
