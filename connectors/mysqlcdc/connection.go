@@ -224,7 +224,7 @@ func classify(err error) error {
 		return fmt.Errorf("%w: %s", err, grants)
 	}
 	if cdc.Disconnected(err) || errors.Is(err, mysql.ErrBadConn) {
-		return connectors.Transient(err)
+		return cdc.Unreachable(err)
 	}
 	return err
 }

@@ -118,7 +118,7 @@ func classify(err error) error {
 		return connectors.Transient(err)
 	case "":
 		if cdc.Disconnected(err) || pgconn.Timeout(err) || errors.Is(err, pgconn.ErrConnClosed) {
-			return connectors.Transient(err)
+			return cdc.Unreachable(err)
 		}
 	default:
 		if strings.HasPrefix(code, "08") && code != "08P01" { // a fault of the connection, but not of the protocol

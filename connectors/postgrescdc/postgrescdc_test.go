@@ -83,6 +83,7 @@ func TestOnlyWideningKeepsValues(t *testing.T) {
 }
 
 func TestOnlyPassingFaultsAreRetried(t *testing.T) {
+	require.ErrorContains(t, classify(pgconn.ErrConnClosed), "the connection to the database has failed")
 	for _, err := range []error{io.ErrUnexpectedEOF, &pgconn.PgError{Code: "57P03"}, &pgconn.PgError{Code: "08006"}} {
 		require.ErrorIs(t, classify(fmt.Errorf("reading: %w", err)), connectors.ErrTransient)
 	}

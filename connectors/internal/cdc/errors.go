@@ -7,6 +7,7 @@ import (
 	"net"
 
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/diag"
 )
 
@@ -37,6 +38,11 @@ func Misfit(actual string, declared changelog.Type) error {
 // BadPosition is the error for a saved position that the connector did not write.
 func BadPosition(position string) error {
 	return diag.Errorf(diag.ErrIncompatible, "the saved position %s is not one of this connector and start-up mode: %s", diag.Quote(position), StartAfresh)
+}
+
+// Unreachable marks an error of the network as one that may pass, and says what it means, which "unexpected EOF" does not.
+func Unreachable(err error) error {
+	return connectors.Transient(fmt.Errorf("the connection to the database has failed: %w", err))
 }
 
 // Disconnected reports whether err says that a connection could not be made or has been lost.
