@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/freshet-sql/freshet"
@@ -93,14 +94,16 @@ func TestASetupThatEndsItsGoroutineLeavesTheEngineUsable(t *testing.T) {
 	for exitAt := 1; exitAt <= 3; exitAt++ {
 		synctest.Test(t, func(t *testing.T) {
 			engine, runs := open(t, signalTables), 0
+			function := process.Define(func(f *remarker) {
+				if runs++; runs == exitAt {
+					runtime.Goexit()
+				}
+				onSignal(f, func(signal) {})
+			})
 			go func() {
-				createProcess(t, engine, func(f *remarker) {
-					if runs++; runs == exitAt {
-						runtime.Goexit()
-					}
-					onSignal(f, func(signal) {})
-				})
-				query(t, engine, `SELECT * FROM fn`)
+				assert.NoError(t, engine.CreateProcess(t.Context(), "fn", function))
+				_, err := freshet.Query[row](t.Context(), engine, `SELECT * FROM fn`)
+				t.Errorf("the goroutine went on, with the error %v", err)
 			}()
 			synctest.Wait()
 			require.Equal(t, exitAt, runs)

@@ -128,7 +128,7 @@ func TestProcessStateCountsTowardsABudgetAlsoAfterARestore(t *testing.T) {
 	_ = engine.Flush(t.Context()) // which may tell of the failure
 	err := openView(t, engine, "v").Ready(t.Context())
 	require.ErrorIs(t, err, freshet.ErrLimit)
-	assert.ErrorContains(t, err, `"Process fn"`)
+	require.ErrorContains(t, err, `"Process fn"`)
 	assert.NotContains(t, err.Error(), "table.exec.state.ttl", "which does not apply to it")
 	assert.Equal(t, []string{"[1]"}, viewRows(t, engine, "healthy"))
 	crashAfterCheckpoint(t, engine)
