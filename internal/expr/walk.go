@@ -3,6 +3,8 @@ package expr
 import (
 	"maps"
 	"slices"
+
+	"github.com/freshet-sql/freshet/changelog"
 )
 
 // Any reports whether e or some expression inside it satisfies test.
@@ -155,4 +157,13 @@ func Positions(layout, wanted []*Column) []int {
 		positions[i] = IndexOf(layout, column)
 	}
 	return positions
+}
+
+// Types returns the type of each expression.
+func Types(exprs []Expr) []changelog.Type {
+	all := make([]changelog.Type, len(exprs))
+	for i, e := range exprs {
+		all[i] = e.Type()
+	}
+	return all
 }

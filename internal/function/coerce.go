@@ -96,7 +96,7 @@ func wholeDigits(t changelog.Type) int { return digits(t) - t.Scale }
 
 // unify casts the arguments of a function to their common type.
 func (w widening) unify(name string, args []expr.Expr) ([]expr.Expr, changelog.Type, error) {
-	common, ok := w.common(typesOf(args))
+	common, ok := w.common(expr.Types(args))
 	if !ok {
 		return nil, common, invalid("%s cannot mix the types %s", name, describe(args))
 	}

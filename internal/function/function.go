@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 )
@@ -115,11 +114,3 @@ func describe(args []expr.Expr) string {
 }
 
 func invalid(format string, args ...any) error { return diag.Errorf(diag.ErrInvalid, format, args...) }
-
-func typesOf(args []expr.Expr) []changelog.Type {
-	all := make([]changelog.Type, len(args))
-	for i, arg := range args {
-		all[i] = arg.Type()
-	}
-	return all
-}

@@ -70,7 +70,7 @@ func TestEqualityOperandsHaveComparableBits(t *testing.T) {
 		var b testBinder
 		equal, err := Call("=", b.column("a", parseType(t, pair[0])), b.column("b", parseType(t, pair[1])))
 		require.NoError(t, err)
-		operands := typesOf(equal.(*expr.Call).Args)
+		operands := expr.Types(equal.(*expr.Call).Args)
 		assert.Equal(t, vec.LayoutOf(operands[0]), vec.LayoutOf(operands[1]), pair)
 		assert.Equal(t, operands[0].Scale, operands[1].Scale, pair)
 		assert.Equal(t, 3+casts, expr.Size(equal), pair)

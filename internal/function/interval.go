@@ -113,7 +113,7 @@ func bindTimestampAdd(c *call) (expr.Expr, error) {
 }
 
 func bindTimestampDiff(c *call) (expr.Expr, error) {
-	ends := typesOf(c.args)
+	ends := expr.Types(c.args)
 	if (ends[0].ID == changelog.TypeTime) != (ends[1].ID == changelog.TypeTime) {
 		return nil, invalid("TIMESTAMPDIFF cannot measure from %s to %s", ends[0], ends[1])
 	}

@@ -108,10 +108,10 @@ type AggregateCall struct {
 
 // Call checks the arguments.
 func (f *Aggregate) Call(args []expr.Expr) (*AggregateCall, error) {
-	adding, err := f.add.bind(typesOf(args))
-	call := &AggregateCall{Aggregate: f, args: typesOf(args), adding: adding}
+	adding, err := f.add.bind(expr.Types(args))
+	call := &AggregateCall{Aggregate: f, args: expr.Types(args), adding: adding}
 	if err == nil && f.Retracts() {
-		call.retracting, err = f.retract.bind(typesOf(args))
+		call.retracting, err = f.retract.bind(expr.Types(args))
 	}
 	return call, f.refuse(err)
 }

@@ -48,13 +48,13 @@ type rowwise struct {
 
 // Call applies the function to arguments.
 func (f *rowwise) Call(args []expr.Expr) (expr.Expr, error) {
-	bound, err := f.signature.bind(typesOf(args))
+	bound, err := f.signature.bind(expr.Types(args))
 	if err != nil {
 		return nil, f.refuse(err)
 	}
 	var direct evaluator
 	if f.plain {
-		direct = newDirectScalar(f.signature.fn.Interface(), typesOf(args))
+		direct = newDirectScalar(f.signature.fn.Interface(), expr.Types(args))
 	}
 	newKernel := func(_ *expr.Call, env *expr.Env) (expr.Kernel, error) {
 		if env.Lifetime == nil {
@@ -106,12 +106,4 @@ func fill(ctx context.Context, bound *binding, evaluate evaluator, args []*vec.V
 		out.Set(row, value)
 	}
 	return nil
-}
-
-func typesOf(args []expr.Expr) []changelog.Type {
-	all := make([]changelog.Type, len(args))
-	for i, arg := range args {
-		all[i] = arg.Type()
-	}
-	return all
 }
