@@ -40,7 +40,8 @@ func TestViewsAndSinksStayTrueThroughAnyMixOfUses(t *testing.T) {
 		again := func(use func() error) {
 			using.Go(func() {
 				err := use()
-				for ; err == nil || errors.Is(err, freshet.ErrLoading); err = use() {
+				for err == nil || errors.Is(err, freshet.ErrLoading) {
+					err = use()
 				}
 				assert.ErrorIs(t, err, freshet.ErrClosed)
 			})

@@ -101,6 +101,10 @@ func BenchmarkCheckpoint(b *testing.B) {
 			engine, _ = start()
 			require.NoError(b, engine.Flush(ctx))
 			b.ReportMetric(keys/time.Since(began).Seconds()/1e6, "Mkeys-restored/s")
+			for _, operator := range engine.Status().Dataflows[0].Operators {
+				require.Contains(b, []int64{0, keys}, operator.StateSize, operator.Name)
+			}
+			require.EqualValues(b, keys, engine.Status().Dataflows[0].Operators[1].StateSize)
 			require.NoError(b, engine.Close())
 		})
 	}

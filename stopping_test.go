@@ -189,9 +189,10 @@ func TestWriteIsRefusedFromTheMomentThatCloseBegins(t *testing.T) {
 	<-planning
 	calls.Go(func() { assert.NoError(t, engine.Close()) })
 	<-stopped
-	assert.ErrorIs(t, w.Insert(t.Context(), row{1}), freshet.ErrClosed)
+	err := w.Insert(t.Context(), row{1})
 	close(planned)
 	calls.Wait()
+	require.ErrorIs(t, err, freshet.ErrClosed)
 }
 
 func TestQueryIsRefusedIfItWouldMissWritesWhileAViewRollsBack(t *testing.T) {

@@ -215,11 +215,13 @@ func TestTransfersNeverShowATotalButZero(t *testing.T) {
 // watchZero checks every state that a view of one number shows.
 func watchZero(ctx context.Context, t *testing.T, engine *freshet.Engine, name string) {
 	view, err := freshet.OpenView[int64](engine, name)
-	if !assert.NoError(t, err) {
+	if err != nil {
+		t.Error(err)
 		return
 	}
 	changes, err := view.Subscribe(context.WithoutCancel(ctx))
-	if !assert.NoError(t, err) {
+	if err != nil {
+		t.Error(err)
 		return
 	}
 	var subscriber sync.WaitGroup
@@ -242,7 +244,8 @@ func watchZero(ctx context.Context, t *testing.T, engine *freshet.Engine, name s
 
 func imbalance(t *testing.T, engine *freshet.Engine) (sum int) {
 	snapshot, err := engine.Snapshot(t.Context(), "paid_in", "paid_out")
-	if !assert.NoError(t, err) {
+	if err != nil {
+		t.Error(err)
 		return 0
 	}
 	defer func() { assert.NoError(t, snapshot.Close()) }()

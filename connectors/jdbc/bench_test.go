@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	benchRows = 1 << 16
+	// benchRows is enough for connecting, which each query does and the plain programs do not, to be a small part.
+	benchRows = 1 << 18
 	// The plain programs send as many rows in a statement and in a transaction as the connector does.
 	statementRows, transactionRows = 512, 4096
 )

@@ -8,7 +8,9 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
+	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
+	"github.com/freshet-sql/freshet/state"
 )
 
 type lookup struct {
@@ -42,7 +44,7 @@ func (s *source) OpenLookup(ctx context.Context, key, columns []int) (connectors
 func (l *lookup) Find(asked connectors.Batch) (connectors.Batch, error) {
 	result, now := l.NewBatch(l.wanted), time.Now()
 	keys, found := vec.Handle(asked).Batch(), vec.Handle(result).Batch()
-	var unknown []int
+	unknown := make([]int32, 0, keys.Len)
 	var packed []byte
 	for row := range keys.Len {
 		packed = appendRow(packed[:0], keys.Columns, row)
@@ -51,7 +53,7 @@ func (l *lookup) Find(asked connectors.Batch) (connectors.Batch, error) {
 			rows = unpackRow(found, changelog.Insert, rows)
 		}
 		if !cached && l.canMatch(keys, row) {
-			unknown = append(unknown, row)
+			unknown = append(unknown, int32(row))
 		}
 	}
 	for some := range slices.Chunk(unknown, l.queries.most()) {
@@ -74,7 +76,7 @@ func (l *lookup) canMatch(keys *vec.Batch, row int) bool {
 }
 
 // query asks for some rows of keys at once. It repeats the last to fill a form of the statement.
-func (l *lookup) query(keys *vec.Batch, some []int) (*vec.Batch, error) {
+func (l *lookup) query(keys *vec.Batch, some []int32) (*vec.Batch, error) {
 	size := floorPower(2*len(some) - 1)
 	statement, err := l.queries.form(size) //nolint:sqlclosecheck // the session does
 	if err != nil {
@@ -83,7 +85,7 @@ func (l *lookup) query(keys *vec.Batch, some []int) (*vec.Batch, error) {
 	arguments := make([]any, 0, size*len(l.key))
 	for n := range size {
 		for i, c := range l.key {
-			arguments = append(arguments, c.bind(keys.Columns[i].Get(some[min(n, len(some)-1)])))
+			arguments = append(arguments, c.bind(keys.Columns[i].Get(int(some[min(n, len(some)-1)]))))
 		}
 	}
 	rows, err := statement.QueryContext(l.ctx, arguments...)
@@ -96,30 +98,41 @@ func (l *lookup) query(keys *vec.Batch, some []int) (*vec.Batch, error) {
 
 // keep caches and returns the rows that have just the keys that were asked for.
 // The database may also give A for a, which another query could give a second time.
-func (l *lookup) keep(keys *vec.Batch, some []int, rows *vec.Batch, now time.Time) *vec.Batch {
-	var arena vec.Arena
-	answers, index := make([]answer, len(some)), make(map[string]int, len(some))
-	for i, row := range some {
-		answers[i].key = arena.Finish(appendRow(arena.Begin(), keys.Columns, row))
-		index[answers[i].key] = i
-	}
-	matching, key := make([]int32, 0, rows.Len), rows.Pick(l.keyAt)
-	var packed []byte
-	for row := range rows.Len {
-		packed = appendRow(packed[:0], key, row)
-		i, asked := index[string(packed)]
-		if !asked {
-			continue
-		}
-		if matching = append(matching, int32(row)); l.cache != nil {
-			answers[i].rows, answers[i].count = appendRow(answers[i].rows, rows.Columns, row), answers[i].count+1
-		}
-	}
-	for _, a := range answers {
-		l.cache.put(a, now)
-	}
-	if len(matching) == rows.Len {
+func (l *lookup) keep(keys *vec.Batch, some []int32, rows *vec.Batch, now time.Time) *vec.Batch {
+	// Every database compares integers as the engine does.
+	if l.cache == nil && !slices.ContainsFunc(l.key, func(c *column) bool { return !c.exact || !types.IsInteger(c.Type) }) {
 		return rows
 	}
+	asked := keys.Take(some)
+	index := state.NewKeys(vec.Layouts(pick(l.key, func(c *column) changelog.Type { return c.Type })))
+	index.Add(asked.Columns, asked.Len) // they are distinct, so each is numbered by its row
+	owners := index.Find(rows.Pick(l.keyAt), rows.Len)
+	if l.cache != nil {
+		l.remember(asked, rows, owners, now)
+	}
+	if !slices.Contains(owners, state.None) {
+		return rows
+	}
+	var matching []int32
+	for row, owner := range owners {
+		if owner != state.None {
+			matching = append(matching, int32(row))
+		}
+	}
 	return rows.Take(matching)
+}
+
+// remember caches the answer to each key that was asked for. owners holds the key of each row found.
+func (l *lookup) remember(asked, rows *vec.Batch, owners []int32, now time.Time) {
+	answers := make([]answer, asked.Len)
+	for row, owner := range owners {
+		if owner != state.None {
+			answers[owner].rows, answers[owner].count = appendRow(answers[owner].rows, rows.Columns, row), answers[owner].count+1
+		}
+	}
+	var arena vec.Arena
+	for row, a := range answers {
+		a.key = arena.Finish(appendRow(arena.Begin(), asked.Columns, row))
+		l.cache.put(a, now)
+	}
 }

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -130,6 +131,8 @@ func (m merge) scan(ctx context.Context, pieces []*piece, visit visitor) error {
 					return err
 				}
 				next += int64(len(run))
+				// A merge runs for seconds beside the queries, which would each time wait out its whole time slice.
+				runtime.Gosched()
 			}
 			return nil
 		})

@@ -117,7 +117,7 @@ func (s *Store) Read(ctx context.Context, name Name, operatorID string, each fun
 	s.mu.Unlock()
 	defer unpin()
 	var stopped error
-	err := s.merge(pieces).run(ctx, func(entries []saved.Entry) error {
+	err := s.merge(pieces).runAhead(ctx, func(entries []saved.Entry) error {
 		stopped = each(entries)
 		return stopped
 	})

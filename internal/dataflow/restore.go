@@ -1,9 +1,12 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"runtime"
+	"sync"
 
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/saved"
@@ -27,18 +30,23 @@ func (j *Job) Restore(stored map[string]Stored) error {
 		return err
 	}
 	j.resumed = true
+	var loading sync.WaitGroup
+	cores, faults := make(chan struct{}, runtime.GOMAXPROCS(0)), make([]error, len(j.tasks))
 	for first := 0; first < len(j.tasks); first += j.tasks[first].stage.Parallelism {
 		stage := j.tasks[first].stage
 		if stage.Shape == nil {
 			continue
 		}
 		if state, ok := stored[stage.Shape.ID]; ok {
-			if err := diag.Contain(func() error { return restore(j.tasks[first:][:stage.Parallelism], state) }); err != nil {
-				return err
-			}
+			cores <- struct{}{}
+			loading.Go(func() {
+				defer func() { <-cores }()
+				diag.Conclude(func() error { return restore(j.tasks[first:][:stage.Parallelism], state) }, func(err error) { faults[first] = err })
+			})
 		}
 	}
-	return nil
+	loading.Wait()
+	return cmp.Or(faults...)
 }
 
 func restore(instances []*task, stored Stored) (err error) {

@@ -292,12 +292,13 @@ func (t *task) alignBarriers() error {
 	if err := t.endEpoch(); err != nil {
 		return err
 	}
+	// The barrier goes on first, so that the operators save side by side rather than in turn.
+	t.broadcast(message{kind: barrierMessage, value: t.epoch.Number, loading: t.epoch.Loading})
 	if t.epoch.Number == t.job.saveAt.Load() {
 		if err := t.report(t.job.saving.atBarrier); err != nil {
 			return err
 		}
 	}
-	t.broadcast(message{kind: barrierMessage, value: t.epoch.Number, loading: t.epoch.Loading})
 	t.job.epochs.passed(t, t.epoch.Number)
 	t.pausedLanes = 0
 	for _, l := range t.inbox.lanes {

@@ -61,15 +61,12 @@ func (t tail) shapes() []*saved.Shape {
 	return []*saved.Shape{t.rows, t.materialize}
 }
 
-// restoreView gives a view its rows, once the operators before its tail have their state. They are the stored ones if
-// the tail is as it was, or else what those operators retell, or else what is still true of the stored ones.
+// restoreView gives a view its rows, once the operators before its tail have their state. The tail has changed, so
+// they are what those operators retell, or else what is still true of the stored ones.
 func (r *run) restoreView(ctx context.Context, owner checkpoint.Owner) (mismatch, err error) {
 	was, is := tailOf(storedShapes(owner)), tailOf(r.shapes)
 	if was.rows == nil {
 		return nil, fmt.Errorf("%w: it has no rows", saved.ErrMalformed)
-	}
-	if was.rows.Tail == is.rows.Tail && was.laidOutAs(is) {
-		return nil, r.keepRows(ctx, owner, was, is)
 	}
 	unable := r.flow.Retell()
 	if unable == nil {
@@ -80,9 +77,15 @@ func (r *run) restoreView(ctx context.Context, owner checkpoint.Owner) (mismatch
 		return fmt.Errorf("%w; its rows cannot be computed again, because %s does not keep them", mismatch, unable.Name), nil
 	}
 	if was.laidOutAs(is) {
-		return nil, r.keepRows(ctx, owner, was, is)
+		r.keepVersion(owner, was, is)
+		return nil, r.restoreStages(ctx, owner, was.shapes())
 	}
 	return nil, r.adoptRows(ctx, owner, was, is)
+}
+
+// isUnchangedIn reports whether a stored tail's rows are just what a planned one would have made.
+func (t tail) isUnchangedIn(planned tail) bool {
+	return t.rows != nil && t.rows.Tail == planned.rows.Tail && t.laidOutAs(planned)
 }
 
 // laidOutAs reports whether the entries of a stored tail are those of a planned one as they stand.
@@ -128,7 +131,8 @@ func keyOrigins(rows *saved.Shape) string {
 	return "(" + strings.Join(origins, ", ") + ")"
 }
 
-func (r *run) keepRows(ctx context.Context, owner checkpoint.Owner, was, is tail) error {
+// keepVersion lets the view go on with its history, for rows that are kept as they are.
+func (r *run) keepVersion(owner checkpoint.Owner, was, is tail) {
 	// Those who follow the view know its columns by name.
 	for i, column := range is.rows.Added {
 		if at := slices.IndexFunc(was.rows.Added, func(old saved.Column) bool { return old.Name == column.Name }); at >= 0 && at != i {
@@ -138,7 +142,6 @@ func (r *run) keepRows(ctx context.Context, owner checkpoint.Owner, was, is tail
 	if r.redefined == nil {
 		r.job.view.SetVersion(owner.Version)
 	}
-	return r.restoreStages(ctx, owner, was.shapes())
 }
 
 func (r *run) adoptRows(ctx context.Context, owner checkpoint.Owner, was, is tail) error {

@@ -180,6 +180,11 @@ func (r *run) restore(ctx context.Context, owner checkpoint.Owner) (mismatch, er
 	if !r.job.execution.options.OnMismatch.SkipMissedRows {
 		r.inputVersions = owner.Inputs
 	}
+	if was, is := tailOf(storedShapes(owner)), tailOf(r.shapes); r.job.view != nil && was.isUnchangedIn(is) {
+		// Nothing depends on what the operators hold, so the view loads side by side with them.
+		r.keepVersion(owner, was, is)
+		return nil, r.restoreStages(ctx, owner, storedShapes(owner))
+	}
 	if err := r.restoreStages(ctx, owner, withoutTail(storedShapes(owner))); err != nil || r.job.view == nil {
 		return nil, err
 	}

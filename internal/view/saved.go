@@ -14,7 +14,14 @@ import (
 // track gives each row an entry: its key as the group, and its count and other columns as the value.
 func (t *table) track() {
 	t.journal = state.NewJournal(nil)
-	t.log = t.keys.Track(t.journal, saved.Rows, state.Contents{Append: t.appendSaved, Read: t.readSaved})
+	t.log = t.keys.Track(t.journal, saved.Rows, state.Contents{Append: t.appendSaved, Read: t.readSaved, Warm: t.warm})
+}
+
+func (t *table) warm(ids []int32) {
+	t.counts.Warm(ids)
+	for _, column := range t.values {
+		column.Warm(ids)
+	}
 }
 
 func (t *table) appendSaved(b []byte, id int32) []byte {
@@ -31,9 +38,9 @@ func (t *table) readSaved(r *saved.Reader, id int32) {
 	r.Require(count <= 1 || !t.keyed && count <= math.MaxInt32)
 	t.counts.Grow(int(id) + 1)
 	*t.counts.At(id), t.rows = int32(count), t.rows+int(count)
-	for i, column := range t.values {
+	for _, column := range t.values {
 		if count > 0 {
-			column.Set(id, r.ValueOf(vec.LayoutOf(t.fields[t.others[i]].Type)))
+			column.Set(id, r.ValueOf(column.Layout()))
 		} else {
 			column.Set(id, vec.Null)
 		}
