@@ -30,10 +30,10 @@ func configurations() []configuration {
 }
 
 // suits reports whether a suite is worth its time in this configuration.
-func (c configuration) suits(s suite) bool {
-	quick := raceDetector || testing.Short()
-	return !s.heavy || !quick || c.name == "parallelism-4"
-}
+func (c configuration) suits(s suite) bool { return !s.heavy || !quick() || c.name == "parallelism-4" }
+
+// quick reports whether to take only a sample, as under the race detector, which makes the cases several times slower.
+func quick() bool { return raceDetector || testing.Short() }
 
 func TestMain(m *testing.M) {
 	time.Local = time.UTC // the zone of the recordings, and so of a script that sets none
@@ -56,14 +56,16 @@ func TestCases(t *testing.T) {
 	for _, path := range casePaths(t) {
 		t.Run(suiteName(path), func(t *testing.T) {
 			s := loadSuite(t, path)
-			for _, config := range configurations() {
+			for turn, config := range configurations() {
 				if !config.suits(s) {
 					continue
 				}
 				t.Run(config.name, func(t *testing.T) {
 					s.enter(t)
-					for _, c := range s.cases {
-						t.Run(c.name, func(t *testing.T) { c.run(t, config) })
+					for i, c := range s.cases {
+						if !quick() || (i+turn)%3 == 0 {
+							t.Run(c.name, func(t *testing.T) { c.run(t, config) })
+						}
 					}
 				})
 			}

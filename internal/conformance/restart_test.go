@@ -53,11 +53,10 @@ func (s *suite) stops() int {
 }
 
 func TestRestarts(t *testing.T) {
-	quick := raceDetector || testing.Short()
 	golden := goldenKinds(t)
 	for _, path := range casePaths(t) {
 		t.Run(suiteName(path), func(t *testing.T) {
-			if quick && strings.HasPrefix(suiteName(path), "nexmark") {
+			if quick() && strings.HasPrefix(suiteName(path), "nexmark") {
 				t.Skip("even making its events takes too long")
 			}
 			s := loadSuite(t, path)
@@ -66,7 +65,7 @@ func TestRestarts(t *testing.T) {
 					s.enter(t)
 					tabled := slices.DeleteFunc(slices.Clone(s.cases), func(c testCase) bool { return c.check != "final" && c.check != "changelog" })
 					for i, c := range tabled {
-						if !quick || i%8 == 0 {
+						if !quick() || i%8 == 0 {
 							t.Run(c.name, func(t *testing.T) {
 								synctest.Test(t, func(t *testing.T) { c.runWithRestarts(t, seed, s.stops(), golden) })
 							})
