@@ -53,3 +53,12 @@ func (o *Ordered) Bytes() int { return o.sets.Bytes() + ItemBytes(o.items) }
 
 // ItemBytes estimates the memory of n items in growing slices or tree nodes, which are two thirds full on average.
 func ItemBytes(n int) int { return paged.BytesOf[Item](n) * 3 / 2 }
+
+// Bytes returns the memory that the sums hold.
+func (n *Net) Bytes() int {
+	size := n.rows.Bytes() + n.weights.Bytes()
+	if n.keys != nil {
+		size += n.keys.Bytes()
+	}
+	return size
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // capacity is how many changes may wait before their reader counts as behind.
@@ -49,9 +50,9 @@ type Queue struct {
 	changed sync.Cond
 	batches []*vec.Batch
 	rows    int
-	folded  *net  // what has come after those batches
-	lifted  int   // how many callers need the queue to take everything
-	err     error // what Next returns once the queue is empty
+	folded  *state.Net // what has come after those batches
+	lifted  int        // how many callers need the queue to take everything
+	err     error      // what Next returns once the queue is empty
 }
 
 // NewQueue returns an empty queue. Only a retract stream can be folded.
@@ -77,9 +78,9 @@ func (q *Queue) Put(ctx context.Context, batch *vec.Batch) (err error) {
 		case q.err != nil:
 		case q.policy == Fold && (q.folded != nil || len(q.batches) > 0):
 			if q.folded == nil {
-				q.folded = newNet(vec.Layouts(types.Of(q.Fields)))
+				q.folded = state.NewNet(q.newCodec(), q.Key)
 			}
-			q.folded.add(batch)
+			q.folded.Add(batch)
 		case q.policy == Fail && q.rows >= capacity:
 			q.err, err = errBehind, errBehind
 		case q.awaitRoom(ctx):
@@ -125,13 +126,22 @@ func (q *Queue) Next() (*vec.Batch, error) {
 		if folded == nil {
 			return batch, err
 		}
-		if batch = folded.changes(q.Key); batch.Len > 0 {
+		if batch = q.changesOf(folded); batch.Len > 0 {
 			return batch, nil
 		}
 	}
 }
 
-func (q *Queue) take() (batch *vec.Batch, folded *net, err error) {
+func (q *Queue) newCodec() *state.Codec { return state.NewCodec(vec.Layouts(types.Of(q.Fields))) }
+
+func (q *Queue) changesOf(folded *state.Net) *vec.Batch {
+	var kinds []changelog.Kind
+	var rows []string
+	folded.DrainChanges(func(kind changelog.Kind, row string) { kinds, rows = append(kinds, kind), append(rows, row) })
+	return &vec.Batch{Len: len(rows), Columns: q.newCodec().Decode(rows), Kinds: kinds}
+}
+
+func (q *Queue) take() (batch *vec.Batch, folded *state.Net, err error) {
 	q.change(func() {
 		for !q.ready() {
 			q.changed.Wait()

@@ -12,14 +12,7 @@ func (n *netUpserts) StateBytes() int {
 	return n.keys.Bytes() + n.rows.Bytes() + n.kinds.Bytes() + paged.SliceBytes(n.touched)
 }
 
-func (w *weighted) StateBytes() int { return w.rows.Bytes() + w.weights.Bytes() }
-
-func (n *netRetractions) StateBytes() int {
-	if n.keys.Keys == nil {
-		return n.weighted.StateBytes()
-	}
-	return n.weighted.StateBytes() + n.keys.Bytes()
-}
+func (w *weighted) StateBytes() int { return w.net.Bytes() }
 
 func (n *normalize) StateBytes() int { return n.table.Bytes() }
 

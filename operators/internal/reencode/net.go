@@ -22,11 +22,11 @@ func NewNet(layout, key []*expr.Column, mode changelog.Mode, host op.Host) dataf
 		codec := state.NewCodec(op.Layouts(layout))
 		return &netUpserts{keys: op.NewKeyed(layout, key), codec: codec, rows: state.NewColumn(vec.String), out: op.NewRowWriter(host, codec)}
 	}
-	net := &netRetractions{weighted: newWeighted(layout, host)}
+	var positions []int
 	if key != nil {
-		net.keys = op.NewKeyed(layout, key)
+		positions = append([]int{}, expr.Positions(layout, key)...)
 	}
-	return net
+	return &netRetractions{newWeighted(layout, positions, host)}
 }
 
 type heldInserts struct {
@@ -96,63 +96,37 @@ func (n *netUpserts) EndEpoch() error {
 	return nil
 }
 
-// weighted sums the changes of a retract stream for each distinct row, and forgets a row whose sum is zero.
+// weighted sums the changes of a retract stream.
 type weighted struct {
-	host    op.Host
-	codec   *state.Codec
-	rows    *state.Rows
-	weights paged.Array[int64]
-	out     *op.RowWriter
+	host  op.Host
+	codec *state.Codec
+	net   *state.Net
+	out   *op.RowWriter
 }
 
-func newWeighted(layout []*expr.Column, host op.Host) weighted {
+func newWeighted(layout []*expr.Column, key []int, host op.Host) weighted {
 	codec := state.NewCodec(op.Layouts(layout))
-	return weighted{host: host, codec: codec, rows: state.NewRetractableRows(), out: op.NewRowWriter(host, codec)}
+	return weighted{host: host, codec: codec, net: state.NewNet(codec, key), out: op.NewRowWriter(host, codec)}
 }
 
 func (w *weighted) Process(_ int, batch *vec.Batch) error {
-	for i, row := range w.codec.Encode(batch.Columns, batch.Len) {
-		id := w.rows.Find(0, row)
-		if id == state.None {
-			id = w.rows.Add(0, row)
-			w.weights.Grow(w.rows.Bound())
-			*w.weights.At(id) = 0
-		}
-		weight := w.weights.At(id)
-		if *weight += 1 - 2*vec.Bit(batch.Kind(i).Retracts()); *weight == 0 {
-			w.rows.Retract(0, row)
-		}
-	}
+	w.net.Add(batch)
 	return nil
 }
 
-// drain returns the rows that are left, each as often as its weight says, and forgets them.
-func (w *weighted) drain() (retracted, added []string) {
-	for id := w.rows.First(0); id != state.None; id = w.rows.Next(id) {
-		for range *w.weights.At(id) {
-			added = append(added, w.rows.Get(id))
-		}
-		for range -*w.weights.At(id) {
-			retracted = append(retracted, w.rows.Get(id))
-		}
-	}
-	w.rows.Clear(0)
-	return retracted, added
-}
-
-func (w *weighted) StateSize() int { return w.rows.Len() }
+func (w *weighted) StateSize() int { return w.net.Len() }
 
 // Settle holds a retract stream until it is complete, and emits the rows that are left as inserts.
 type Settle struct{ weighted }
 
 // NewSettle returns an empty Settle.
 func NewSettle(layout []*expr.Column, host op.Host) *Settle {
-	return &Settle{newWeighted(layout, host)}
+	return &Settle{newWeighted(layout, nil, host)}
 }
 
 // Finish implements [dataflow.Finisher]. The operator can then be used again.
 func (s *Settle) Finish() error {
-	unmatched, added := s.drain()
+	unmatched, added := s.net.Drain()
 	for _, row := range added {
 		s.out.Add(changelog.Insert, row)
 	}
@@ -164,59 +138,11 @@ func (s *Settle) Finish() error {
 	return nil
 }
 
-// netRetractions emits deletes first, then inserts and updates. It knows an update by its key, if there is one.
-type netRetractions struct {
-	weighted
-	keys op.Keyed
-}
+// netRetractions emits the net change of each epoch of a retract stream.
+type netRetractions struct{ weighted }
 
 func (n *netRetractions) EndEpoch() error {
-	retracted, added := n.drain()
-	replaced := n.pair(retracted, added)
-	for _, row := range retracted {
-		if row != "" {
-			n.out.Add(changelog.Delete, row)
-		}
-	}
-	for i, row := range added {
-		if replaced[i] == "" {
-			n.out.Add(changelog.Insert, row)
-		} else {
-			n.out.Add(changelog.UpdateBefore, replaced[i])
-			n.out.Add(changelog.UpdateAfter, row)
-		}
-	}
+	n.net.DrainChanges(n.out.Add)
 	n.out.Flush()
 	return nil
-}
-
-// pair returns the retracted row that each added one replaces, and blanks those in retracted.
-func (n *netRetractions) pair(retracted, added []string) []string {
-	replaced := make([]string, len(added))
-	if n.keys.Keys == nil || len(retracted) == 0 {
-		return replaced
-	}
-	oldKeys := slices.Clone(n.keys.Add(n.keyColumns(retracted), len(retracted)))
-	positions := make([]int, n.keys.Bound())
-	for i, key := range oldKeys {
-		positions[key] = i
-	}
-	for i, key := range n.keys.Find(n.keyColumns(added), len(added)) {
-		if key != state.None {
-			replaced[i], retracted[positions[key]] = retracted[positions[key]], ""
-		}
-	}
-	for _, key := range oldKeys {
-		n.keys.Delete(key)
-	}
-	return replaced
-}
-
-func (n *netRetractions) keyColumns(rows []string) []*vec.Vector {
-	columns := make([]*vec.Vector, len(n.keys.Positions))
-	for i, position := range n.keys.Positions {
-		columns[i] = &vec.Vector{}
-		n.codec.DecodeColumn(position, rows, columns[i])
-	}
-	return columns
 }
