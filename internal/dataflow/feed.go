@@ -44,13 +44,15 @@ func (f *Feed) push(m message) {
 	if !f.attached {
 		return
 	}
-	f.lane.push(m)
-	// A bounded source is never idle: it is just slower than the job.
-	if pressing := !f.task.stage.Source.Bounded(); m.batch != nil && !f.relayed {
-		f.task.job.epochs.note(m.batch.Len, pressing)
-	} else if !f.relayed {
-		f.task.job.epochs.note(0, pressing)
+	if f.lane.push(m); f.relayed {
+		return // its epochs are another job's to end
 	}
+	rows := 0
+	if m.batch != nil {
+		rows = m.batch.Len
+	}
+	// A bounded source is never idle: it is just slower than the job.
+	f.task.job.epochs.note(rows, !f.task.stage.Source.Bounded())
 }
 
 // Push queues a batch, which must not change afterwards.

@@ -38,7 +38,6 @@ func (e *Engine) Start(ctx context.Context, expected ...checkpoint.Name) error {
 	}
 	if broken, err := e.startFrom(ctx, c, store, expected); err != nil {
 		if broken {
-			e.cancel(err)
 			e.Close()
 		}
 		return errors.Join(err, store.Close())
