@@ -13,12 +13,12 @@ import (
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/calc"
 	"github.com/freshet-sql/freshet/operators/internal/op"
 	"github.com/freshet-sql/freshet/operators/internal/reencode"
 	"github.com/freshet-sql/freshet/operators/internal/shape"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // Ends connects a job to the world outside it.

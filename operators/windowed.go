@@ -6,6 +6,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/aggregate"
 	"github.com/freshet-sql/freshet/operators/internal/join"
@@ -13,7 +14,6 @@ import (
 	"github.com/freshet-sql/freshet/operators/internal/rank"
 	"github.com/freshet-sql/freshet/operators/internal/reencode"
 	"github.com/freshet-sql/freshet/operators/internal/window"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // An aggregate, a rank or a join within windows is the usual operator, run once for each window.

@@ -1,5 +1,4 @@
-// Package timeattr is freshet's notion of time: the clock behind processing time,
-// and the timers that operators set on it and on watermarks.
+// Package timeattr has the clock behind processing time.
 //
 // A program needs it only to give an engine another [Clock], such as a [ManualClock] in a test.
 package timeattr

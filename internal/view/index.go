@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/btree"
 
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // index orders a table's keys. The readers build it at the first scan and keep it up. The writer only notes

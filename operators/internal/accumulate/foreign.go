@@ -6,8 +6,8 @@ import (
 	"github.com/freshet-sql/freshet/internal/gofunc"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // foreign is an aggregate function that the host wrote in Go. After an error it calls that no more.

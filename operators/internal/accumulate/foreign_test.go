@@ -12,9 +12,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/gofunc"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // diary adds to its result each time that it is asked for it.

@@ -2,8 +2,8 @@ package accumulate
 
 import (
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // newExtreme returns MIN or MAX: the first value in the order of key.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // cellKeeper is an accumulator whose state for a group is written whole, within the group's entry.

@@ -3,7 +3,7 @@ package aggregate
 import (
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/saved"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 // track gives each group an entry. restored is told of each one that a restore brings.

@@ -2,7 +2,7 @@ package calc
 
 import (
 	"github.com/freshet-sql/freshet/internal/saved"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 func (r *remember) track() {

@@ -6,10 +6,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/datetime"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
-	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // interval joins two insert-only inputs, and emits only inserts: a pair as soon as both its rows are
@@ -33,7 +32,7 @@ type interval struct {
 
 type intervalSide struct {
 	rows   timelines
-	expiry timeattr.Timers // one for each row
+	expiry state.Timers // one for each row
 	codec  *state.Codec
 	time   int // the position of the time column
 	// The times of a row's partners are from lower to upper ahead of its own.

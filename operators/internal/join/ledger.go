@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/freshet-sql/freshet/internal/expr"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // ledger remembers the partners of each live left row, since the right side may have changed by the time it is retracted.

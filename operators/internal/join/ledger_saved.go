@@ -2,8 +2,8 @@ package join
 
 import (
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // track gives each joined row an entry, whose Group is the row's columns at key.

@@ -2,7 +2,7 @@ package join
 
 import (
 	"github.com/freshet-sql/freshet/internal/saved"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 // rowSections holds the rows of each input.

@@ -5,10 +5,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
-	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // versioned is the temporal join in event time. It holds each left row until the watermark reaches
@@ -22,8 +21,8 @@ type versioned struct {
 	dataflow.Keeper
 	times     [2]int // the position of each input's time column
 	pending   *op.Pending
-	versions  timelines       // deletes are among them
-	starts    timeattr.Timers // the key of each version, at its time
+	versions  timelines    // deletes are among them
+	starts    state.Timers // the key of each version, at its time
 	watermark int64
 }
 

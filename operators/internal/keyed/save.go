@@ -7,8 +7,8 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/processdef"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // Each entry of a store is saved as one entry. Its group is the key, or nothing for broadcast state.

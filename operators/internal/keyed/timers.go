@@ -7,8 +7,8 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/paged"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // Clock is a kind of time that timers go by.
@@ -24,7 +24,7 @@ const (
 func (c Clock) String() string { return [...]string{"Event", "Processing"}[c] }
 
 // timers holds those of one clock. Each is an entry of a store, whose item is its time, so a key has
-// one timer for each time. They are not a [timeattr.Timers], where one that is deleted would take
+// one timer for each time. They are not a [state.Timers], where one that is deleted would take
 // room until its time, because a timeout is typically moved by every row.
 type timers struct {
 	*Store

@@ -7,9 +7,8 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/paged"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
-	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // Pending holds changes until the watermark has passed their time, and then gives them back in time order.
@@ -21,7 +20,7 @@ type Pending struct {
 	codec  *state.Codec
 	rows   *state.Rows
 	kinds  paged.Array[changelog.Kind]
-	timers timeattr.Timers
+	timers state.Timers
 	due    []dueRow
 }
 

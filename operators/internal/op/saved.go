@@ -4,7 +4,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/saved"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 // Track gives each held change an entry, whose Group is the row's columns at key.

@@ -8,9 +8,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/decimal"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // order keeps the operands of numbered rows, and compares the rows by the window's ORDER BY.

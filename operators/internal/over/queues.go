@@ -2,7 +2,7 @@ package over
 
 import (
 	"github.com/freshet-sql/freshet/internal/paged"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 // queues keeps a queue of encoded rows for each partition.

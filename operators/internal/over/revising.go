@@ -8,9 +8,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // revising keeps each partition sorted, and recomputes the rows that a change can affect.

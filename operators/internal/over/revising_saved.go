@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // track gives each row an entry with its operands and the results that are showing.

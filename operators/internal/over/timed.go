@@ -6,10 +6,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
-	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // NewByTime returns the operator for a window in event time or processing time. It takes and emits only inserts.
@@ -59,7 +58,7 @@ type timed struct {
 	watermark int64
 	// partitions is kept only for a frame with a start, and expiries only if that is a RANGE.
 	partitions paged.Array[progress]
-	expiries   timeattr.Timers
+	expiries   state.Timers
 	timers     *timerLog
 }
 

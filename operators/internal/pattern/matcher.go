@@ -6,10 +6,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
-	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // maxAttempts is how many partial matches a partition may have. Each costs time for every row.
@@ -30,7 +29,7 @@ type matcher struct {
 	attempts   *attempts
 	history    *history
 	// deadlines holds at most one timer for each key number, no later than its earliest attempt runs out of time.
-	deadlines timeattr.Timers
+	deadlines state.Timers
 	serial    int64 // how many rows came before the batch in hand
 
 	// The batch in hand.

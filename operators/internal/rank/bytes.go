@@ -2,7 +2,7 @@ package rank
 
 import (
 	"github.com/freshet-sql/freshet/internal/paged"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 func (p *partitions) bytes() int { return p.keys.Bytes() + p.expiry.Bytes() }

@@ -3,7 +3,7 @@ package rank
 import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/plan"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 // placed is a leader with its place.

@@ -3,8 +3,8 @@ package rank
 import (
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // trackKeys gives partitions entries of their own, which end in when they were last touched.

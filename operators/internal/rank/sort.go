@@ -7,9 +7,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // NewSort returns the operator for a sort of an insert-only input that is not by event time.

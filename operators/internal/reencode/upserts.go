@@ -6,9 +6,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
 )
 
 type toUpserts struct {

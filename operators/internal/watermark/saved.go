@@ -7,7 +7,7 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/saved"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 // track keeps the watermarks in a single entry. Times of quiet start afresh after a restore.

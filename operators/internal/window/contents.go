@@ -5,10 +5,10 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/paged"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/accumulate"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // sessionTotals aggregates the rows of each session.

@@ -3,7 +3,7 @@ package window
 import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/saved"
-	"github.com/freshet-sql/freshet/state"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 // restoredWatermark returns where event time stood at the checkpoint. By the clock, op.OnClock tells later.

@@ -8,10 +8,9 @@ import (
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
-	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // sessions finds each key's runs of rows that are at most a gap apart. As in Flink, a session
@@ -25,7 +24,7 @@ type sessions struct {
 	all      paged.Array[session]
 	numbers  paged.Numbers
 
-	timers    timeattr.Timers
+	timers    state.Timers
 	watermark int64
 
 	names *sessionNames

@@ -9,10 +9,10 @@ import (
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/accumulate"
 	"github.com/freshet-sql/freshet/operators/internal/op"
-	"github.com/freshet-sql/freshet/state"
 )
 
 // slicer aggregates each row once, into its slice, and merges a window's slices when it closes.

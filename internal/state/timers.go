@@ -1,6 +1,10 @@
-package timeattr
+package state
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/freshet-sql/freshet/internal/paged"
+)
 
 // Timers is a queue of numbers, each due at a time. Those due at the same time keep the order in
 // which they were set. A timer cannot be cancelled: its owner ignores one that has gone stale.
@@ -67,3 +71,6 @@ func (t *Timers) removeFirst() {
 	t.heap[hole] = last
 	t.heap = t.heap[:count]
 }
+
+// Bytes returns the memory that the timers take.
+func (t *Timers) Bytes() int { return paged.SliceBytes(t.heap) }

@@ -6,9 +6,6 @@
 // A store belongs to one goroutine.
 //
 // A [Journal] follows the changes of an operator's stores, to write them into checkpoints as logical entries.
-//
-// The package serves freshet's own operators. It works on the engine's internal column types,
-// and a program that embeds freshet has no need of it.
 package state
 
 // None is the number of no key and no row.

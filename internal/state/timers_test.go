@@ -1,16 +1,14 @@
-package timeattr_test
+package state_test
 
 import (
 	"cmp"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/freshet-sql/freshet/timeattr"
+	"github.com/freshet-sql/freshet/internal/state"
 )
 
 func TestTimersRingInOrderOfTimeAndThenOfSetting(t *testing.T) {
@@ -19,7 +17,7 @@ func TestTimersRingInOrderOfTimeAndThenOfSetting(t *testing.T) {
 		id int32
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	var timers timeattr.Timers
+	var timers state.Timers
 	var waiting []timer
 	for id := range int32(2000) {
 		at := random.Int64N(100)
@@ -40,18 +38,4 @@ func TestTimersRingInOrderOfTimeAndThenOfSetting(t *testing.T) {
 			require.Greater(t, next, now)
 		}
 	}
-}
-
-func ExampleManualClock() {
-	clock := timeattr.NewManualClock(time.Date(2024, 1, 1, 12, 0, 0, 0, time.UTC))
-	clock.At(clock.Now().Add(time.Minute), func() { fmt.Println("a minute has passed") })
-	stop := clock.At(clock.Now().Add(time.Minute), func() { fmt.Println("this was stopped") })
-	stop()
-
-	clock.Advance(59 * time.Second)
-	fmt.Println(clock.Now().Format(time.TimeOnly))
-	clock.Advance(time.Second)
-	// Output:
-	// 12:00:59
-	// a minute has passed
 }
