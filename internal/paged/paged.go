@@ -54,7 +54,17 @@ func (a *Array[T]) grow(n int) {
 		a.pages, a.len = [][]T{first}, len(first)
 	}
 	for a.len < n {
-		a.pages = append(a.pages, make([]T, pageSize))
+		a.pages = append(a.pages, Make[T](pageSize))
 		a.len += pageSize
 	}
+}
+
+// Make returns n zero elements, for a table that is read before it is written.
+//
+// Memory that is fresh from the system and is read first gets a shared page of zeros. The write that follows
+// then faults again, and interrupts every other core to drop that mapping. Writing first spares both.
+func Make[T any](n int) []T {
+	elements := make([]T, n)
+	clear(elements)
+	return elements
 }
