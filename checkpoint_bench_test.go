@@ -102,9 +102,9 @@ func BenchmarkCheckpoint(b *testing.B) {
 			require.NoError(b, engine.Flush(ctx))
 			b.ReportMetric(keys/time.Since(began).Seconds()/1e6, "Mkeys-restored/s")
 			for _, operator := range engine.Status().Dataflows[0].Operators {
-				require.Contains(b, []int64{0, keys}, operator.StateSize, operator.Name)
+				require.Contains(b, []int64{0, keys}, operator.StateRows, operator.Name)
 			}
-			require.EqualValues(b, keys, engine.Status().Dataflows[0].Operators[1].StateSize)
+			require.EqualValues(b, keys, engine.Status().Dataflows[0].Operators[1].StateRows)
 			require.NoError(b, engine.Close())
 		})
 	}

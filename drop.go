@@ -24,12 +24,13 @@ const (
 	DropNullValue = DropReason(dataflow.NullValue)
 )
 
+// String describes the reason in a few words.
 func (r DropReason) String() string { return dataflow.Reason(r).String() }
 
 // DroppedRow is a row that a query left out.
 type DroppedRow struct {
-	// Job is the name given to [Engine.Submit], or else one such as "query 3".
-	Job      string
+	// Dataflow and Operator are named as in [Engine.Status].
+	Dataflow string
 	Operator string
 	Reason   DropReason
 	// Change is the row as it reached the operator: just the Columns that the query still needed there.
@@ -40,7 +41,7 @@ type DroppedRow struct {
 }
 
 // WithDropHandler passes each row that a query leaves out to handle. Without it such rows are
-// counted in [Status], and the first of each kind is logged. The query waits for handle, which may be
+// counted in [OperatorStatus], and the first of each kind is logged. The query waits for handle, which may be
 // called from several goroutines at once, and must not wait for the engine.
 func WithDropHandler(handle func(DroppedRow)) Option {
 	return optionFunc(func(config *engine.Config) {
@@ -51,7 +52,7 @@ func WithDropHandler(handle func(DroppedRow)) Option {
 }
 
 func droppedRow(job string, drop dataflow.Drop) DroppedRow {
-	dropped := DroppedRow{Job: job, Operator: drop.Stage, Reason: DropReason(drop.Reason), Columns: drop.Fields, Err: drop.Err}
+	dropped := DroppedRow{Dataflow: job, Operator: drop.Stage, Reason: DropReason(drop.Reason), Columns: drop.Fields, Err: drop.Err}
 	if drop.Batch != nil {
 		dropped.Change.Kind = drop.Batch.Kind(drop.Row)
 		for i, field := range drop.Fields {

@@ -9,6 +9,7 @@ import (
 	"github.com/freshet-sql/freshet"
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/operators/process"
+	"github.com/freshet-sql/freshet/state"
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
@@ -110,7 +111,7 @@ func ExampleEngine_CreateProcess() {
 
 	check(engine.CreateProcess(ctx, "unpaid", process.Define(func(f *process.Function[string, Event]) {
 		f.EventTimeColumn("ts")
-		paid := process.NewValue[time.Time](f, "paid")
+		paid := state.NewValue[time.Time](f, "paid")
 		deadlines := f.OnEventTimer(func(id string, deadline time.Time) error {
 			if at, found := paid.Get(); !found || at.After(deadline) {
 				f.Emit(Event{id, deadline})
@@ -162,7 +163,7 @@ func ExampleEngine_CreateProcess_broadcast() {
 	check(err)
 
 	check(engine.CreateProcess(ctx, "alerts", process.Define(func(f *process.Function[string, Alert]) {
-		limits, spent := process.NewBroadcastMap[string, int](f, "limits"), process.NewValue[int](f, "spent")
+		limits, spent := state.NewBroadcastMap[string, int](f, "limits"), state.NewValue[int](f, "spent")
 		process.OnBroadcast(f, "rules", func(change changelog.Change[Rule]) error {
 			if change.Kind.Retracts() {
 				limits.Delete(change.Row.Name)
@@ -213,7 +214,7 @@ func ExampleEngine_CreateProcess_processingTime() {
 	check(err)
 
 	check(engine.CreateProcess(ctx, "mails", process.Define(func(f *process.Function[string, Mail]) {
-		waiting := process.NewList[string](f, "waiting")
+		waiting := state.NewList[string](f, "waiting")
 		timers := f.OnProcessingTimer(func(who string, _ time.Time) error {
 			f.Emit(Mail{who, slices.Collect(waiting.All())})
 			waiting.Clear()

@@ -48,7 +48,7 @@ func Example() {
 
 func ExampleEngine_Submit() {
 	ctx := context.Background()
-	engine, err := freshet.Open(freshet.WithStreams(nil, os.Stdout, nil))
+	engine, err := freshet.Open(freshet.WithStdio(nil, os.Stdout, nil))
 	check(err)
 	check(engine.Exec(ctx, `
 		CREATE TABLE readings (celsius DOUBLE);

@@ -1,8 +1,10 @@
 package freshet
 
 import (
+	"strings"
 	"time"
 
+	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/gofunc"
 	"github.com/freshet-sql/freshet/sql"
@@ -19,8 +21,8 @@ import (
 //
 // A function is called from several goroutines at once, and never while a statement is planned.
 // It must not wait for the engine, as with Flush or Close, since the engine is waiting for it.
-func RegisterScalar(engine *Engine, name string, fn any, options ...FunctionOption) error {
-	return register(engine, name, options, func(o gofunc.Options) (gofunc.Function, error) { return gofunc.NewScalar(name, fn, o) })
+func RegisterScalar(e *Engine, name string, fn any, options ...FunctionOption) error {
+	return register(e, name, options, func(o gofunc.Options) (gofunc.Function, error) { return gofunc.NewScalar(name, fn, o) })
 }
 
 // RegisterTableFunction is [RegisterScalar] for a function that gives any number of rows, for LATERAL TABLE(name(...)):
@@ -29,8 +31,8 @@ func RegisterScalar(engine *Engine, name string, fn any, options ...FunctionOpti
 //
 // rows is a []Row, an iter.Seq[Row] or an iter.Seq2[Row, error]. A Row that is a struct has a column for each
 // field, named by its `sql` tag or else in snake case. Any other is one column. One call may give 64 MiB.
-func RegisterTableFunction(engine *Engine, name string, fn any, options ...FunctionOption) error {
-	return register(engine, name, options, func(o gofunc.Options) (gofunc.Function, error) { return gofunc.NewTable(name, fn, o) })
+func RegisterTableFunction(e *Engine, name string, fn any, options ...FunctionOption) error {
+	return register(e, name, options, func(o gofunc.Options) (gofunc.Function, error) { return gofunc.NewTable(name, fn, o) })
 }
 
 // RegisterAggregate is [RegisterScalar] for an aggregate function. Each group has an A, which starts as its zero value
@@ -45,8 +47,8 @@ func RegisterTableFunction(engine *Engine, name string, fn any, options ...Funct
 //
 // Checkpoints hold an A by its MarshalBinary and UnmarshalBinary, or else by all its fields, the unexported ones too.
 // Without those methods it may hold no interface, func or channel, and pointers to one value come back as copies.
-func RegisterAggregate[A any](engine *Engine, name string, options ...FunctionOption) error {
-	return register(engine, name, options, func(o gofunc.Options) (gofunc.Function, error) { return gofunc.NewAggregate[A](name, o) })
+func RegisterAggregate[A any](e *Engine, name string, options ...FunctionOption) error {
+	return register(e, name, options, func(o gofunc.Options) (gofunc.Function, error) { return gofunc.NewAggregate[A](name, o) })
 }
 
 // RegisterLookup is [RegisterScalar] for a function that finds the rows of a key, as by asking a service:
@@ -57,8 +59,8 @@ func RegisterAggregate[A any](engine *Engine, name string, options ...FunctionOp
 // The key is the table's PRIMARY KEY, or the columns that its option 'lookup.key' lists. rows is one row, which may
 // be nil for none, or several as for [RegisterTableFunction]. A row holds the other columns, and may repeat the key.
 // Calls overlap, but the join keeps the order of its input.
-func RegisterLookup(engine *Engine, name string, fn any, options LookupOptions) error {
-	return register(engine, name, nil, func(gofunc.Options) (gofunc.Function, error) {
+func RegisterLookup(e *Engine, name string, fn any, options LookupOptions) error {
+	return register(e, name, nil, func(gofunc.Options) (gofunc.Function, error) {
 		return gofunc.NewLookup(name, fn, gofunc.LookupOptions(options))
 	})
 }
@@ -95,14 +97,14 @@ func Deterministic() FunctionOption {
 // or "ROW<day DATE, n INT>". By default it follows from the Go type.
 func Returns(sqlType string) FunctionOption {
 	return functionOption(func(options *gofunc.Options) error {
-		parsed, err := sql.ParseType(sqlType)
+		parsed, err := sql.ParseType(diag.NewScript(sqlType))
 		options.Returns = &parsed
 		return err
 	})
 }
 
-func register(engine *Engine, name string, options []FunctionOption, build func(gofunc.Options) (gofunc.Function, error)) error {
-	if !sql.IsFunctionName(name) {
+func register(e *Engine, name string, options []FunctionOption, build func(gofunc.Options) (gofunc.Function, error)) error {
+	if !isFunctionName(name) {
 		return diag.Errorf(diag.ErrInvalid, "%s cannot be the name of a function: it must be one word, and not one that SQL has a use for", diag.Quote(name))
 	}
 	var described gofunc.Options
@@ -115,5 +117,23 @@ func register(engine *Engine, name string, options []FunctionOption, build func(
 	if err != nil {
 		return err
 	}
-	return engine.core.Register(f)
+	return e.core.Register(f)
+}
+
+// isFunctionName reports whether a query can call a function by this name, without quotes.
+func isFunctionName(name string) bool {
+	script, err := sql.Parse(diag.NewScript("SELECT " + name + "(x)"))
+	if err != nil || strings.ContainsAny(name, ".`") || len(script.Statements) != 1 {
+		return false
+	}
+	query, _ := script.Statements[0].(*ast.Query)
+	if query == nil {
+		return false
+	}
+	selection, _ := query.Body.(*ast.Select)
+	if selection == nil || len(selection.Items) != 1 {
+		return false
+	}
+	call, _ := selection.Items[0].Expr.(*ast.Call)
+	return call != nil && call.Name == strings.ToUpper(name)
 }

@@ -94,16 +94,16 @@ func (f *follower) expect(want ...string) {
 	require.Equal(f.t, want, got)
 }
 
-func dropped(status freshet.Status, reason freshet.DropReason) (count int64) {
+func dropped(status freshet.DataflowStatus, reason freshet.DropReason) (count int64) {
 	for _, operator := range status.Operators {
 		count += operator.Dropped[reason]
 	}
 	return count
 }
 
-func stateSize(status freshet.Status) (size int64) {
+func stateSize(status freshet.DataflowStatus) (size int64) {
 	for _, operator := range status.Operators {
-		size += operator.StateSize
+		size += operator.StateRows
 	}
 	return size
 }

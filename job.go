@@ -53,4 +53,4 @@ func (j *Job) Wait(ctx context.Context) error { return j.core.Wait(ctx) }
 func (j *Job) Stop(ctx context.Context) error { return j.core.Stop(ctx) }
 
 // Status returns the job's present state and figures.
-func (j *Job) Status() Status { return statusOf(j.core) }
+func (j *Job) Status() DataflowStatus { return statusOf(j.core) }

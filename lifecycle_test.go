@@ -184,7 +184,7 @@ func TestJobOutlivesItsContextUntilStopped(t *testing.T) {
 	require.NoError(t, job.Stop(t.Context()))
 	assert.Equal(t, []string{"+I [a 1]", "+U [a 2]", "commit", "close"}, sink.events)
 	aggregate := operatorNamed(t, job.Status(), "Aggregate")
-	assert.Equal(t, []int64{2, 2, 1}, []int64{aggregate.RowsIn, aggregate.RowsOut, aggregate.StateSize})
+	assert.Equal(t, []int64{2, 2, 1}, []int64{aggregate.RowsIn, aggregate.RowsOut, aggregate.StateRows})
 	require.NoError(t, engine.Exec(t.Context(), `DROP TABLE t`))
 }
 

@@ -47,8 +47,8 @@ func WithClock(clock timeattr.Clock) Option {
 	return optionFunc(func(config *engine.Config) { config.Clock = clock })
 }
 
-// WithStreams sets what a table reads when its path is '-', and where the print connector writes.
+// WithStdio sets what a table reads when its path is '-', and where the print connector writes.
 // The defaults are the process's standard streams. A nil stream makes such a table an error.
-func WithStreams(stdin io.Reader, stdout, stderr io.Writer) Option {
+func WithStdio(stdin io.Reader, stdout, stderr io.Writer) Option {
 	return optionFunc(func(config *engine.Config) { config.Stdin, config.Stdout, config.Stderr = stdin, stdout, stderr })
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/freshet-sql/freshet"
 	"github.com/freshet-sql/freshet/operators/process"
+	"github.com/freshet-sql/freshet/state"
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
@@ -83,7 +84,7 @@ func TestBroadcastStateIsRestoredToEveryInstance(t *testing.T) {
 }
 
 func remindAfterAMinute[T any](f *remarker) {
-	process.NewValue[T](f, "unused")
+	state.NewValue[T](f, "unused")
 	timers := f.OnProcessingTimer(func(k string, at time.Time) error { say(f, "%s %d", k, at.Unix()); return nil })
 	onSignal(f, func(signal) { timers.Set(f.Now().Add(time.Minute)) })
 }

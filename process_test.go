@@ -16,6 +16,7 @@ import (
 	"github.com/freshet-sql/freshet"
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/operators/process"
+	"github.com/freshet-sql/freshet/state"
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
@@ -60,7 +61,7 @@ func insertInto(t *testing.T, engine *freshet.Engine, table string, rows ...row)
 func TestProcessStateBelongsToItsKeyAndIsFreedWhenEmpty(t *testing.T) {
 	engine := open(t, signalTables)
 	createProcess(t, engine, func(f *remarker) {
-		sum, seen, counts := process.NewValue[int64](f, "sum"), process.NewList[int64](f, "seen"), process.NewMap[int64, int](f, "counts")
+		sum, seen, counts := state.NewValue[int64](f, "sum"), state.NewList[int64](f, "seen"), state.NewMap[int64, int](f, "counts")
 		onSignal(f, func(s signal) {
 			total, found := sum.Get()
 			count, _ := counts.Get(s.N)
@@ -90,7 +91,7 @@ func TestProcessStateBelongsToItsKeyAndIsFreedWhenEmpty(t *testing.T) {
 func TestProcessStateHoldsCopies(t *testing.T) {
 	engine := open(t, signalTables)
 	createProcess(t, engine, func(f *remarker) {
-		kept := process.NewList[[]int64](f, "kept")
+		kept := state.NewList[[]int64](f, "kept")
 		onSignal(f, func(s signal) {
 			values := []int64{s.N}
 			kept.Append(values)
@@ -176,7 +177,7 @@ type burst struct {
 
 func findBursts(f *process.Function[string, burst]) {
 	f.EventTimeColumn("ts")
-	values, deadline := process.NewList[int64](f, "values"), process.NewValue[time.Time](f, "deadline")
+	values, deadline := state.NewList[int64](f, "values"), state.NewValue[time.Time](f, "deadline")
 	timers := f.OnEventTimer(func(k string, at time.Time) error {
 		b := burst{K: k, TS: at}
 		for value := range values.All() {
@@ -279,7 +280,7 @@ func TestTwoKeyedInputsShareStateAndTheLeastWatermark(t *testing.T) {
 	}
 	engine := open(t, signalTables, freshet.Set("parallelism.default", "3"))
 	createProcess(t, engine, func(f *process.Function[key, remark]) {
-		asked := process.NewValue[time.Time](f, "asked")
+		asked := state.NewValue[time.Time](f, "asked")
 		timeouts := f.OnEventTimer(func(k key, _ time.Time) error {
 			f.Emit(remark{fmt.Sprint(k, " timed out")})
 			asked.Clear()
@@ -311,7 +312,7 @@ func TestTwoKeyedInputsShareStateAndTheLeastWatermark(t *testing.T) {
 func checkLimits(source string) func(*process.Function[string, signal]) {
 	return func(f *process.Function[string, signal]) {
 		f.EventTimeColumn("ts")
-		limits := process.NewBroadcastMap[string, int64](f, "limits")
+		limits := state.NewBroadcastMap[string, int64](f, "limits")
 		process.OnBroadcast(f, source, func(change changelog.Change[limit]) error {
 			if change.Kind.Retracts() {
 				limits.Delete(change.Row.Name)
@@ -438,20 +439,20 @@ func TestAFaultInAProcessFailsOnlyItsQuery(t *testing.T) {
 			onSignal(f, func(signal) { timers.Set(time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)) })
 		},
 		`the state "loop": saving `: func(f *remarker) {
-			state, value := process.NewValue[*loop](f, "loop"), &loop{}
+			state, value := state.NewValue[*loop](f, "loop"), &loop{}
 			onSignal(f, func(signal) { value.Next = value; state.Set(value) })
 		},
 		`input 1: column "n" (field N)`: func(f *remarker) {
 			process.OnRow(f, process.KeyBy("SELECT k, NULLIF(n, n) AS n, ts FROM signals", "k"), func(string, signal) error { return nil })
 		},
-		"declaring state belongs in the setup": func(f *remarker) { onSignal(f, func(signal) { process.NewValue[int](f, "late") }) },
+		"declaring state belongs in the setup": func(f *remarker) { onSignal(f, func(signal) { state.NewValue[int](f, "late") }) },
 		"Watermark needs a function that goes": func(f *remarker) { onSignal(f, func(signal) { f.Watermark() }) },
 		`the state "all" is broadcast`: func(f *remarker) {
-			all := process.NewBroadcastMap[int, int](f, "all")
+			all := state.NewBroadcastMap[int, int](f, "all")
 			onSignal(f, func(signal) { all.Set(1, 1) })
 		},
 		`the state "own" belongs to a key`: func(f *remarker) {
-			own := process.NewValue[int](f, "own")
+			own := state.NewValue[int](f, "own")
 			onSignal(f, func(signal) {})
 			process.OnBroadcast(f, "signals", func(changelog.Change[signal]) error { own.Set(1); return nil })
 		},
@@ -516,11 +517,11 @@ func TestAProcessThatCannotRunIsRefused(t *testing.T) {
 		"the key: a Go string cannot hold 2 columns":  reading(process.KeyBy("signals", "k", "n")),
 		"its output: a Go int has no fields":          process.Define(func(*process.Function[string, int]) {}),
 		"panic: in the setup":                         declaring(func(*remarker) { panic("in the setup") }),
-		`the state "x" is declared twice`:             declaring(func(f *remarker) { process.NewValue[int](f, "x"); process.NewList[int](f, "x") }),
-		`the state "x": `:                             declaring(func(f *remarker) { process.NewValue[chan int](f, "x").Set(nil) }),
+		`the state "x" is declared twice`:             declaring(func(f *remarker) { state.NewValue[int](f, "x"); state.NewList[int](f, "x") }),
+		`the state "x": `:                             declaring(func(f *remarker) { state.NewValue[chan int](f, "x").Set(nil) }),
 		`the event time "text" must be a time.Time`:   declaring(func(f *remarker) { f.EventTimeColumn("text") }),
 		"Now belongs in a handler":                    declaring(func(f *remarker) { f.Now() }),
-		"its setup must declare the same things each": declaring(func(f *remarker) { setups++; process.NewValue[int](f, strconv.Itoa(setups)) }),
+		"its setup must declare the same things each": declaring(func(f *remarker) { setups++; state.NewValue[int](f, strconv.Itoa(setups)) }),
 		`has no exported field for the column "id"`: declaring(func(f *remarker) {
 			process.OnRow(f, process.KeyBy("replies", "id"), func(string, signal) error { return nil })
 		}),
@@ -541,7 +542,7 @@ func TestAProcessThatCannotRunIsRefused(t *testing.T) {
 
 func BenchmarkProcess(b *testing.B) {
 	count := func(f *process.Function[string, burst]) {
-		sum := process.NewValue[int64](f, "sum")
+		sum := state.NewValue[int64](f, "sum")
 		onSignal(f, func(s signal) {
 			total, _ := sum.Get()
 			sum.Set(total + s.N)

@@ -15,6 +15,7 @@ import (
 	"github.com/freshet-sql/freshet"
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/operators/process"
+	"github.com/freshet-sql/freshet/state"
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
@@ -76,7 +77,7 @@ func TestAProcessBetweenViewsShowsWholeCommits(t *testing.T) {
 	}
 	require.NoError(t, freshet.RegisterScalar(engine, "twice", func(n int64) int64 { return 2 * n }))
 	createProcess(t, engine, func(f *process.Function[string, move]) {
-		last := process.NewValue[int64](f, "last")
+		last := state.NewValue[int64](f, "last")
 		process.OnChange(f, process.KeyBy("SELECT account, twice(amount) AS amount FROM balances", "account"), func(k string, c changelog.Change[move]) error {
 			if before, _ := last.Get(); !c.Kind.Retracts() {
 				f.Emit(move{k, c.Row.Amount - before})
@@ -106,7 +107,7 @@ func TestProcessStateCountsTowardsABudgetAlsoAfterARestore(t *testing.T) {
 	start := func(budget string) *freshet.Engine {
 		engine, _ := declared(t, dir, signalTables+`; CREATE MATERIALIZED VIEW healthy AS SELECT COUNT(*) FROM signals`, "")
 		createProcess(t, engine, func(f *remarker) {
-			notes := process.NewList[string](f, "notes")
+			notes := state.NewList[string](f, "notes")
 			onSignal(f, func(s signal) {
 				for n := range s.N {
 					notes.Append(fmt.Sprintf("%01000d", n))

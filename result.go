@@ -134,7 +134,7 @@ func (r *Result[T]) next() (*vec.Batch, error) {
 }
 
 // Status returns the present state and figures of the query, or of the view that is followed.
-func (r *Result[T]) Status() Status { return statusOf(r.job) }
+func (r *Result[T]) Status() DataflowStatus { return statusOf(r.job) }
 
 // Close ends the subscription, or stops the query and returns when that no longer reads its tables. It may be called
 // again, and from any goroutine; a loop over [Result.Changes] then ends with [ErrClosed].

@@ -56,6 +56,8 @@ func (v viewAt[T]) Get(key ...any) (T, bool, error) { return v.view.get(v.rows, 
 
 func (v viewAt[T]) Scan(r Range) iter.Seq2[T, error] { return v.view.scan(v.rows, r) }
 
+func (viewAt[T]) sealed() {}
+
 type unreadable struct{ err error }
 
 func (u unreadable) Get([]vec.Value) (*vec.Batch, error) { return nil, u.err }

@@ -12,7 +12,7 @@ import (
 // EngineStatus describes all that an engine runs and holds.
 type EngineStatus struct {
 	// Dataflows are the running queries and jobs, and the materialized views, oldest first.
-	Dataflows []Status
+	Dataflows []DataflowStatus
 	// TableBytes holds the memory of each table that has no connector and keeps its rows, by name.
 	TableBytes map[string]int64
 	// MemoryBytes is what all state, views and tables hold, and MemoryBudget its limit, or 0 if it has none.
@@ -29,8 +29,8 @@ const (
 	KindView  DataflowKind = "view"  // CREATE MATERIALIZED VIEW
 )
 
-// Status describes a query, a job or a materialized view.
-type Status struct {
+// DataflowStatus describes a query, a job or a materialized view.
+type DataflowStatus struct {
 	Kind DataflowKind
 	// Name is that of a view, the one given to [Engine.Submit], or else one such as "query 3".
 	Name string
@@ -57,8 +57,8 @@ type OperatorStatus struct {
 	Parallelism int
 
 	RowsIn, RowsOut int64
-	// StateSize is how many rows and keys it holds, or held at its end.
-	StateSize int64
+	// StateRows is how many rows and keys it holds, or held at its end.
+	StateRows int64
 	// StateBytes is the memory that those take, with the spare room among them.
 	StateBytes int64
 	// Dropped counts the rows that it left out, late ones among them. It is nil if there are none.
@@ -84,11 +84,11 @@ func (e *Engine) Status() EngineStatus {
 	return status
 }
 
-func statusOf(job *engine.Job) Status {
+func statusOf(job *engine.Job) DataflowStatus {
 	if job == nil {
-		return Status{}
+		return DataflowStatus{}
 	}
-	status := Status{Kind: DataflowKind(job.Kind()), Name: job.Name, SQL: job.SQL(), MemoryBudget: job.MemoryBudget()}
+	status := DataflowStatus{Kind: DataflowKind(job.Kind()), Name: job.Name, SQL: job.SQL(), MemoryBudget: job.MemoryBudget()}
 	select {
 	case <-job.Done():
 		status.Err = job.Wait(context.Background())
@@ -104,7 +104,7 @@ func statusOf(job *engine.Job) Status {
 func operatorStatus(stats dataflow.Stats) OperatorStatus {
 	operator := OperatorStatus{
 		Name: stats.Name, Inputs: stats.Inputs, Mode: stats.Mode, Parallelism: stats.Parallelism,
-		RowsIn: stats.RowsIn, RowsOut: stats.RowsOut, StateSize: stats.StateSize, StateBytes: stats.StateBytes,
+		RowsIn: stats.RowsIn, RowsOut: stats.RowsOut, StateRows: stats.StateSize, StateBytes: stats.StateBytes,
 		Blocked: stats.Blocked, Idle: stats.Idle, HeldBackBy: stats.HeldBackBy,
 	}
 	if stats.Watermark != dataflow.BeforeAll {

@@ -28,7 +28,7 @@ func ExampleEngine_Status() {
 	for _, flow := range engine.Status().Dataflows {
 		fmt.Println(flow.Kind, flow.Name)
 		for _, operator := range flow.Operators[:2] {
-			fmt.Printf("  %s took %d rows and holds %d\n", operator.Name, operator.RowsIn, operator.StateSize)
+			fmt.Printf("  %s took %d rows and holds %d\n", operator.Name, operator.RowsIn, operator.StateRows)
 		}
 	}
 	// Output:

@@ -20,7 +20,7 @@ const timedTables = `
 	CREATE TABLE b (k INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('scan.watermark.idle-timeout' = '1 min');
 	CREATE TABLE untimed (k INT)`
 
-func operatorNamed(t *testing.T, status freshet.Status, name string) freshet.OperatorStatus {
+func operatorNamed(t *testing.T, status freshet.DataflowStatus, name string) freshet.OperatorStatus {
 	t.Helper()
 	at := slices.IndexFunc(status.Operators, func(operator freshet.OperatorStatus) bool { return operator.Name == name })
 	require.GreaterOrEqual(t, at, 0, "no %s in %v", name, status.Operators)
@@ -68,7 +68,7 @@ func TestFiguresAreLiveWithoutAFlush(t *testing.T) {
 		synctest.Wait()
 		window := operatorNamed(t, result.Status(), "WindowAggregate")
 		assert.EqualValues(t, 3, window.RowsIn)
-		assert.EqualValues(t, 2, window.StateSize)
+		assert.EqualValues(t, 2, window.StateRows)
 		assert.Positive(t, window.StateBytes)
 		assert.Equal(t, window.StateBytes, engine.Status().MemoryBytes)
 		assert.Equal(t, noon, window.Watermark)

@@ -29,6 +29,8 @@ type View[T any] struct {
 type ViewReader[T any] interface {
 	Get(key ...any) (row T, found bool, err error)
 	Scan(Range) iter.Seq2[T, error]
+	// sealed lets later releases add methods.
+	sealed()
 }
 
 // Range picks rows by the first columns of a view's key. Each list that is not empty narrows it,
@@ -78,6 +80,8 @@ func (v *View[T]) Get(key ...any) (row T, found bool, err error) { return v.get(
 // Scan yields the rows of a range in the order of their keys, or without a key, of all their columns. NULL comes first.
 // They are all of the moment when the loop starts. The first scan of a view builds its index.
 func (v *View[T]) Scan(r Range) iter.Seq2[T, error] { return v.scan(v.core, r) }
+
+func (*View[T]) sealed() {}
 
 // rowSource is a view, or one of its moments.
 type rowSource interface {

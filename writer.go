@@ -54,7 +54,7 @@ func parseName(name string) (path ast.Path, err error) {
 		}
 		return path, nil
 	}
-	if script, err := sql.Parse("DESCRIBE " + name); err == nil && len(script.Statements) == 1 {
+	if script, err := sql.Parse(diag.NewScript("DESCRIBE " + name)); err == nil && len(script.Statements) == 1 {
 		if describe, ok := script.Statements[0].(*ast.Describe); ok {
 			return describe.Name, nil
 		}

@@ -5,6 +5,8 @@
 // planner fits the query between them or refuses it.
 //
 // A source takes part in checkpoints by giving positions to [Feed.EmitAt], and a sink by being a [TwoPhaseSink].
+//
+// No interface here will gain a method, so a program may implement any of them. Later abilities come as optional ones.
 package connectors
 
 import (

@@ -59,7 +59,7 @@ func (tables) Target(table *catalog.Table, _ map[string]string, _ bool, _ map[st
 
 func parse(t *testing.T, text string) []ast.Statement {
 	t.Helper()
-	script, err := sql.Parse(text)
+	script, err := sql.Parse(diag.NewScript(text))
 	require.NoError(t, err)
 	return script.Statements
 }

@@ -33,8 +33,13 @@ func View(env *catalog.Env, query *ast.Query, target *plan.Target) (plan.Graph, 
 	})
 }
 
-// Rules names the rewrites that this release has.
-func Rules() []string { return rules.Names() }
+// Rules names the rewrites that may be applied in an environment.
+func Rules(env *catalog.Env) []string {
+	if env.Rules != nil {
+		return env.Rules
+	}
+	return rules.Names()
+}
 
 // Inserts plans INSERT statements that run as one job.
 func Inserts(env *catalog.Env, inserts ...*ast.Insert) (plan.Graph, error) {

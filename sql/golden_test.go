@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/sql"
 )
 
@@ -37,7 +38,7 @@ func goldenCases(t testing.TB, file string) (cases []goldenCase) {
 
 // outcome returns a line for each statement of a script, or its error.
 func outcome(script string) (text string, failed bool) {
-	parsed, err := sql.Parse(script)
+	parsed, err := sql.Parse(diag.NewScript(script))
 	if err != nil {
 		return err.Error(), true
 	}

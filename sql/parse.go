@@ -3,12 +3,14 @@
 // Queries get their structure from the TiDB parser. The readers in this package lower Flink's syntax
 // to text that TiDB understands in the same way, and read by themselves what it has no syntax for:
 // DDL, types, literals and MATCH_RECOGNIZE.
+//
+// Programs may use [Check]. The rest serves freshet's engine, and takes its internal types.
 package sql
 
 import (
 	"errors"
-	"strings"
 
+	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/sql/internal/tidb"
@@ -24,18 +26,19 @@ const (
 	maxRepeats = 1_000_000
 )
 
-// Parse reads a script: statements with semicolons between them. It checks only the syntax, and is
-// safe for concurrent use. An error gives the line and column of the first fault.
+// Check reports the first syntax error in a script, or nil if it has none. It needs no engine, and so knows no
+// table or function. The error is the one that the engine would give: a *freshet.SQLError with its line and column.
+func Check(script string) error {
+	_, err := Parse(diag.NewScript(script))
+	return err
+}
+
+// Parse reads a script: statements with semicolons between them. It is safe for concurrent use.
 //
 // A script may have 16 MiB and 1,000,000 tokens. Brackets and CASE may nest 1,000 deep. A statement
 // may be 10,000 levels deep in all, where each link in a chain of operators, joins or set operations
 // is a level, but a whole chain of AND or OR, or an IN list, is only one.
-func Parse(script string) (*ast.Script, error) {
-	return ParseComposed(&diag.Script{Text: strings.TrimPrefix(script, "\uFEFF")})
-}
-
-// ParseComposed is [Parse] for a script that may have been put together from others, where its errors are then placed.
-func ParseComposed(script *diag.Script) (*ast.Script, error) {
+func Parse(script *diag.Script) (*ast.Script, error) {
 	cursor, err := newCursor(script)
 	if err != nil {
 		return nil, err
@@ -54,6 +57,16 @@ func ParseComposed(script *diag.Script) (*ast.Script, error) {
 	}
 	parsed.Params = r.params
 	return parsed, nil
+}
+
+// ParseType reads a type by itself, such as DECIMAL(10, 2).
+func ParseType(text *diag.Script) (changelog.Type, error) {
+	r := &reader{Cursor: token.NewCursor(text, maxTokens)}
+	field := r.dataType()
+	if r.Peek(0).Kind != token.End {
+		r.Unexpected("")
+	}
+	return field.Type, r.Err()
 }
 
 // Placeholders returns the offset of each ? in a script, and the offset at which its last token ends.

@@ -16,7 +16,7 @@ import (
 
 func firstSelect(t *testing.T, script string) *ast.Select {
 	t.Helper()
-	parsed, err := sql.Parse(script)
+	parsed, err := sql.Parse(diag.NewScript(script))
 	require.NoError(t, err)
 	return parsed.Statements[0].(*ast.Query).Body.(*ast.Select)
 }
@@ -34,14 +34,14 @@ func TestNodesPointAtTheirText(t *testing.T) {
 }
 
 func TestParamsAreCountedThroughTheScript(t *testing.T) {
-	parsed, err := sql.Parse("SELECT ?, '?' FROM t MATCH_RECOGNIZE (PATTERN (A? B) DEFINE A AS ?); TABLE t LIMIT ? -- ?")
+	parsed, err := sql.Parse(diag.NewScript("SELECT ?, '?' FROM t MATCH_RECOGNIZE (PATTERN (A? B) DEFINE A AS ?); TABLE t LIMIT ? -- ?"))
 	require.NoError(t, err)
 	assert.Equal(t, 3, parsed.Params)
 }
 
 func TestScriptWithoutStatements(t *testing.T) {
 	for _, script := range []string{"", " \n", "-- note", "\uFEFF;/**/;"} {
-		parsed, err := sql.Parse(script)
+		parsed, err := sql.Parse(diag.NewScript(script))
 		require.NoError(t, err)
 		assert.Empty(t, parsed.Statements)
 	}
@@ -61,7 +61,7 @@ func TestErrorPlaceAndClass(t *testing.T) {
 		{"SELECT a\xff", diag.ErrSyntax, 1, 9},
 		{"SELECT 1;\n  ALTER VIEW v RENAME TO w", diag.ErrInvalid, 2, 3},
 	} {
-		_, err := sql.Parse(c.script)
+		_, err := sql.Parse(diag.NewScript(c.script))
 		require.ErrorIs(t, err, c.class, c.script)
 		placed, ok := errors.AsType[*diag.Error](err)
 		require.True(t, ok, c.script)
@@ -105,9 +105,9 @@ func TestLimits(t *testing.T) {
 		"CASE operands": {nested("SELECT ", "CASE ", "a", " WHEN 1 THEN 2 WHEN 3 THEN 4 END"), 10, 30},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := sql.Parse(c.script(c.within))
+			_, err := sql.Parse(diag.NewScript(c.script(c.within)))
 			require.NoError(t, err)
-			_, err = sql.Parse(c.script(c.beyond))
+			_, err = sql.Parse(diag.NewScript(c.script(c.beyond)))
 			assert.ErrorIs(t, err, diag.ErrLimit)
 		})
 	}
@@ -121,7 +121,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, script string) {
-		parsed, err := sql.Parse(script)
+		parsed, err := sql.Parse(diag.NewScript(script))
 		if err == nil {
 			requireComplete(t, reflect.ValueOf(parsed.Statements), "Statements")
 			return
@@ -168,7 +168,7 @@ func BenchmarkParse(b *testing.B) {
 		WHERE carrier IN ('AA', 'UA') AND NOT cancelled GROUP BY state, window_start, window_end`
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := sql.Parse(script); err != nil {
+		if _, err := sql.Parse(diag.NewScript(script)); err != nil {
 			b.Fatal(err)
 		}
 	}

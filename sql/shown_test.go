@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/sql"
 )
 
@@ -23,7 +24,7 @@ func TestShownTextHasNoPlaceForAPassword(t *testing.T) {
 		"SELECT /*+ STATE_TTL('t' = '1h'), OPTIONS('a' = 'x') */ a FROM t": {"SELECT /*+ STATE_TTL('t' = '1h'), OPTIONS(...) */ a FROM t"},
 		"BEGIN STATEMENT SET; INSERT INTO t SELECT ?; END":                 {"BEGIN STATEMENT SET; INSERT INTO t SELECT ?; END"},
 	} {
-		parsed, err := sql.Parse(script)
+		parsed, err := sql.Parse(diag.NewScript(script))
 		require.NoError(t, err, script)
 		assert.Equal(t, want, parsed.Shown)
 	}
@@ -31,7 +32,7 @@ func TestShownTextHasNoPlaceForAPassword(t *testing.T) {
 
 func TestShownTextIsCutShort(t *testing.T) {
 	for _, long := range []string{"'" + strings.Repeat("€", 20_000) + "'", strings.Repeat("10, ", 6000) + "1"} {
-		parsed, err := sql.Parse("SELECT " + long)
+		parsed, err := sql.Parse(diag.NewScript("SELECT " + long))
 		require.NoError(t, err)
 		shown := parsed.Shown[0]
 		assert.InDelta(t, 16<<10, len(shown), 4)

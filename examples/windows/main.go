@@ -51,7 +51,7 @@ func run(ctx context.Context, path string, out io.Writer) error {
 		return err
 	}
 	defer func() { _ = flights.Close() }()
-	engine, err := freshet.Open(freshet.WithStreams(flights, nil, nil))
+	engine, err := freshet.Open(freshet.WithStdio(flights, nil, nil))
 	if err != nil {
 		return err
 	}

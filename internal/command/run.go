@@ -12,6 +12,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/dataflow"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/engine"
 	"github.com/freshet-sql/freshet/internal/screen"
 	"github.com/freshet-sql/freshet/sql"
@@ -46,7 +47,7 @@ func (r *runner) open() (err error) {
 }
 
 func (r *runner) run(ctx context.Context, text string) error {
-	script, err := sql.Parse(text)
+	script, err := sql.Parse(diag.NewScript(text))
 	if err != nil {
 		return err
 	}

@@ -160,5 +160,5 @@ func (t Text) Parse() (*ast.Script, error) {
 	if t.err != nil {
 		return nil, t.err
 	}
-	return sql.ParseComposed(t.Script())
+	return sql.Parse(t.Script())
 }

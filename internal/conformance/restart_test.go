@@ -31,6 +31,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/command"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/durable"
 	"github.com/freshet-sql/freshet/internal/durable/disktest"
 	"github.com/freshet-sql/freshet/internal/engine"
@@ -79,7 +80,7 @@ func TestRestarts(t *testing.T) {
 
 func (c testCase) runWithRestarts(t *testing.T, seed uint64, stops int, golden []string) {
 	time.Sleep(time.Until(time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC))) // the bubble's clock starts before the recordings
-	script, err := sql.Parse(c.script)
+	script, err := sql.Parse(diag.NewScript(c.script))
 	require.NoError(t, err)
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(c.name))

@@ -1,6 +1,9 @@
 package diag
 
-import "sort"
+import (
+	"sort"
+	"strings"
+)
 
 // Script is SQL text.
 type Script struct {
@@ -10,6 +13,9 @@ type Script struct {
 	// Origins, in order and from offset 0 on, say where the parts of a script that was put together come from.
 	Origins []Origin
 }
+
+// NewScript returns the script of a text, without any byte-order mark.
+func NewScript(text string) *Script { return &Script{Text: strings.TrimPrefix(text, "\uFEFF")} }
 
 // Origin is where the text from an offset on was written.
 type Origin struct {

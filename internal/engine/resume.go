@@ -65,7 +65,7 @@ func (e *Engine) resume(ctx context.Context, jobs []*Job) error {
 func (e *Engine) resumeJob(ctx context.Context, job *Job) (restored bool, err error) {
 	name := job.stateName()
 	owner, found := e.checkpoints.store.Owner(name)
-	job.run.Load().rules = planner.Rules()
+	job.run.Load().rules = planner.Rules(job.execution.env)
 	if !found {
 		return false, nil
 	}

@@ -173,7 +173,7 @@ func tableOf(shape *saved.Shape) (table *catalog.Table, key []int, err error) {
 	for _, column := range shape.Added {
 		columns = append(columns, quoteName(column.Name)+" "+column.Type)
 	}
-	script, err := sql.Parse("CREATE TABLE t " + block(columns))
+	script, err := sql.Parse(diag.NewScript("CREATE TABLE t " + block(columns)))
 	if err != nil || len(script.Statements) != 1 {
 		return nil, nil, diag.Errorf(diag.ErrCorrupt, "its columns cannot be read: %w", errors.Join(saved.ErrMalformed, err))
 	}

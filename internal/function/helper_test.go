@@ -10,6 +10,7 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
@@ -23,7 +24,7 @@ func testEnv(t testing.TB) *expr.Env {
 }
 
 func parseExpr(t testing.TB, text string) ast.Expr {
-	script, err := sql.Parse("SELECT " + text)
+	script, err := sql.Parse(diag.NewScript("SELECT " + text))
 	require.NoError(t, err)
 	return script.Statements[0].(*ast.Query).Body.(*ast.Select).Items[0].Expr
 }

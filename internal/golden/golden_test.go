@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/planner"
@@ -76,7 +77,7 @@ func TestRecordedRulesStillExist(t *testing.T) {
 	recorded := 0
 	eachOwner(t, func(_ *checkpoint.Store, owner checkpoint.Owner) {
 		recorded += len(owner.Rules)
-		assert.Subset(t, planner.Rules(), owner.Rules, owner.Name.Name)
+		assert.Subset(t, planner.Rules(&catalog.Env{}), owner.Rules, owner.Name.Name)
 	})
 	assert.Positive(t, recorded)
 }

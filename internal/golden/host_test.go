@@ -14,6 +14,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/operators/process"
+	"github.com/freshet-sql/freshet/state"
 )
 
 // The input comes in steps. The golden checkpoint follows an earlier one, and so has deletions.
@@ -130,8 +131,8 @@ type remark struct {
 
 // watch has each kind of state and timer.
 func watch(f *process.Function[int64, remark]) {
-	last, recent := process.NewValue[event](f, "last"), process.NewList[int64](f, "recent")
-	letters, prices := process.NewMap[string, int](f, "letters"), process.NewBroadcastMap[int64, int64](f, "prices")
+	last, recent := state.NewValue[event](f, "last"), state.NewList[int64](f, "recent")
+	letters, prices := state.NewMap[string, int](f, "letters"), state.NewBroadcastMap[int64, int64](f, "prices")
 	deadlines := f.OnEventTimer(func(k int64, at time.Time) error {
 		f.Emit(remark{k, fmt.Sprint("by ", at.Unix(), ": ", slices.Collect(recent.All()))})
 		recent.Clear()

@@ -86,7 +86,7 @@ func (run *overRun) status() (held, late int64) {
 	found := false
 	for _, operator := range run.result.Status().Operators {
 		if strings.HasPrefix(operator.Name, "Over") {
-			found, held, late = true, held+operator.StateSize, late+operator.Dropped[freshet.DropLate]
+			found, held, late = true, held+operator.StateRows, late+operator.Dropped[freshet.DropLate]
 		}
 	}
 	require.True(run.t, found, run.sql)

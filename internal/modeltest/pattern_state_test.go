@@ -30,7 +30,7 @@ func TestPatternHoldsOnlyPartialMatches(t *testing.T) {
 		require.NoError(t, writer.Insert(t.Context(), rows...))
 		require.NoError(t, writer.AdvanceWatermark(rows[len(rows)-1].TS))
 		require.NoError(t, engine.Flush(t.Context()))
-		return patternStatus(t, result.Status()).StateSize
+		return patternStatus(t, result.Status()).StateRows
 	}
 	rows := patternSeries(0, 0, 1, 2, 2, 0)
 	assert.Zero(t, held(rows[:2]))
@@ -117,7 +117,7 @@ func TestPatternInProcessingTime(t *testing.T) {
 			write(time.Second, move{6, 9})
 			write(time.Minute, move{7, 0})
 			require.NoError(t, engine.Flush(t.Context()))
-			assert.Zero(t, patternStatus(t, result.Status()).StateSize)
+			assert.Zero(t, patternStatus(t, result.Status()).StateRows)
 			require.NoError(t, writer.EndOfInput())
 			got, err := wait()
 			require.NoError(t, err)

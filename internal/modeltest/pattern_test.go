@@ -275,7 +275,7 @@ func patternCollect[Match any](result *freshet.Result[Match]) func() ([]Match, e
 	}
 }
 
-func patternStatus(t *testing.T, status freshet.Status) freshet.OperatorStatus {
+func patternStatus(t *testing.T, status freshet.DataflowStatus) freshet.OperatorStatus {
 	t.Helper()
 	at := slices.IndexFunc(status.Operators, func(o freshet.OperatorStatus) bool { return o.Name == "Match" })
 	require.GreaterOrEqual(t, at, 0)
@@ -292,13 +292,13 @@ func (q patternQuery) run(t *testing.T, arrived []patternRow, late, commit int, 
 	if q.within > 0 {
 		require.NoError(t, writer.AdvanceWatermark(arrived[len(arrived)-1].TS.Add(time.Minute)))
 		require.NoError(t, engine.Flush(t.Context()))
-		assert.Zero(t, patternStatus(t, result.Status()).StateSize, "once the watermark has passed WITHIN")
+		assert.Zero(t, patternStatus(t, result.Status()).StateRows, "once the watermark has passed WITHIN")
 	}
 	require.NoError(t, writer.EndOfInput())
 	got, err := wait()
 	require.NoError(t, err)
 	status := patternStatus(t, result.Status())
-	assert.Zero(t, status.StateSize, "at the end")
+	assert.Zero(t, status.StateRows, "at the end")
 	assert.EqualValues(t, late, status.Dropped[freshet.DropLate])
 	return got
 }

@@ -198,7 +198,7 @@ func (r *relRun) follow(encoding freshet.Encoding) *freshet.Result[changelog.Row
 	return result
 }
 
-func (r *relRun) requireNoDrops(status freshet.Status) {
+func (r *relRun) requireNoDrops(status freshet.DataflowStatus) {
 	for _, operator := range status.Operators {
 		require.Empty(r, operator.Dropped, "%s\n%s", operator.Name, r.about)
 	}
@@ -247,7 +247,7 @@ func (r *relRun) write(key []int) {
 
 func relStateSize(job *freshet.Job) (size int64) {
 	for _, operator := range job.Status().Operators {
-		size += operator.StateSize
+		size += operator.StateRows
 	}
 	return size
 }

@@ -56,7 +56,7 @@ func TestTemporalJoinInProcessingTime(t *testing.T) {
 		if leftKey != "" {
 			size += len(lefts)
 		}
-		assert.EqualValues(r, size, r.status("TemporalJoin").StateSize)
+		assert.EqualValues(r, size, r.status("TemporalJoin").StateRows)
 		assert.Equal(r, want, r.table())
 	})
 }

@@ -113,7 +113,7 @@ func TestLookupJoin(t *testing.T) {
 		if leftKey == "" {
 			clear(lefts)
 		}
-		assert.EqualValues(r, len(lefts), r.status("LookupJoin").StateSize)
+		assert.EqualValues(r, len(lefts), r.status("LookupJoin").StateRows)
 		assert.Equal(r, want, r.table())
 		assert.Zero(r, s.open.Load())
 	})

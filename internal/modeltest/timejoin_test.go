@@ -76,7 +76,7 @@ func (j *timeJoinInterval) check(r *timeJoinRig) {
 		}
 	}
 	r.passEverything()
-	assert.Zero(r, r.status("IntervalJoin").StateSize)
+	assert.Zero(r, r.status("IntervalJoin").StateRows)
 	assert.Equal(r, late, r.status("IntervalJoin").Dropped[freshet.DropLate])
 	assert.Equal(r, want, r.table())
 }
@@ -249,7 +249,7 @@ func TestTemporalJoinInEventTime(t *testing.T) {
 		if leftKey != "" {
 			size += len(live[0])
 		}
-		assert.EqualValues(r, size, status.StateSize)
+		assert.EqualValues(r, size, status.StateRows)
 		assert.Equal(r, j.late, status.Dropped[freshet.DropLate])
 		assert.Equal(r, want, r.table())
 	})

@@ -138,7 +138,7 @@ func (s *windowScenario) run(t *testing.T, random *rand.Rand, sql string) (rows 
 	require.NoError(t, writer.AdvanceWatermark(time.UnixMilli(10_000)))
 	require.NoError(t, engine.Shutdown(t.Context()))
 	for _, operator := range result.Status().Operators {
-		require.Zero(t, operator.StateSize, operator.Name)
+		require.Zero(t, operator.StateRows, operator.Name)
 		late += operator.Dropped[freshet.DropLate]
 	}
 	for change, err := range result.Changes() {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/engine"
 	"github.com/freshet-sql/freshet/internal/filetable"
 	"github.com/freshet-sql/freshet/internal/screen"
@@ -142,7 +143,7 @@ func matchingNames(word string, names []string) []string {
 }
 
 func readsAsName(word string) bool {
-	script, err := sql.Parse("SELECT " + word + " FROM t")
+	script, err := sql.Parse(diag.NewScript("SELECT " + word + " FROM t"))
 	if err != nil {
 		return false
 	}

@@ -138,7 +138,7 @@ var unquotedFile = regexp.MustCompile(`(?i)\b(?:FROM|JOIN|DESCRIBE) "?([\w./-]+\
 func (s *Shell) runScript(ctx context.Context, text string) {
 	ctx, stop := s.Interruptible(ctx)
 	defer stop()
-	script, err := sql.Parse(text)
+	script, err := sql.Parse(diag.NewScript(text))
 	for i := 0; err == nil && ctx.Err() == nil && i < len(script.Statements); i++ {
 		err = s.execute(ctx, engine.Request{Statement: script.Statements[i], Shown: script.Shown[i]})
 	}

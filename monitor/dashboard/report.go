@@ -71,7 +71,7 @@ func (g graph) position(name string) int {
 	return slices.IndexFunc(g, func(operator freshet.OperatorStatus) bool { return operator.Name == name })
 }
 
-func describeDataflow(flow freshet.Status) dataflow {
+func describeDataflow(flow freshet.DataflowStatus) dataflow {
 	d := dataflow{Shape: shape{Kind: flow.Kind, Name: flow.Name, SQL: unindent(flow.SQL), Budget: flow.MemoryBudget}, State: "running"}
 	g, inputs := graph(flow.Operators), make([][]int, len(flow.Operators))
 	for i, operator := range g {
@@ -95,7 +95,7 @@ func describeDataflow(flow freshet.Status) dataflow {
 
 func (g graph) figuresOf(operator freshet.OperatorStatus) figures {
 	f := figures{
-		RowsIn: operator.RowsIn, RowsOut: operator.RowsOut, StateRows: operator.StateSize, StateBytes: operator.StateBytes,
+		RowsIn: operator.RowsIn, RowsOut: operator.RowsOut, StateRows: operator.StateRows, StateBytes: operator.StateBytes,
 		Blocked: operator.Blocked.Seconds(), Idle: operator.Idle, HeldBackBy: g.position(operator.HeldBackBy),
 	}
 	for reason, count := range operator.Dropped {

@@ -101,7 +101,7 @@ func (c *collector) collectOperator(s scrape, operator freshet.OperatorStatus, k
 	}
 	add(c.rowsIn, float64(operator.RowsIn))
 	add(c.rowsOut, float64(operator.RowsOut))
-	add(c.stateRows, float64(operator.StateSize))
+	add(c.stateRows, float64(operator.StateRows))
 	add(c.stateBytes, float64(operator.StateBytes))
 	add(c.blocked, operator.Blocked.Seconds())
 	// This one is there from the start, so that increase() sees the first late row.

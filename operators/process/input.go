@@ -39,7 +39,7 @@ func OnChange[K, In, Out any](f *Function[K, Out], input Input, handle func(key 
 }
 
 // OnBroadcast declares a control stream, of which every instance gets every change in the same order. The source
-// is a query, or the name of a table or view. The handler has no key: it keeps what it learns in a [NewBroadcastMap].
+// is a query, or the name of a table or view. The handler has no key: it keeps what it learns in a state.NewBroadcastMap.
 //
 // Keyed rows wait for the rows that the source has when the query starts, or for all of a bounded one.
 // A later change holds for every row that is written after a Flush. A function has at most one such input.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
+	"github.com/freshet-sql/freshet/internal/gostate"
 	"github.com/freshet-sql/freshet/internal/govalue"
 	"github.com/freshet-sql/freshet/internal/processdef"
 	"github.com/freshet-sql/freshet/internal/vec"
@@ -36,7 +37,7 @@ type Definition processdef.Handle
 // Out is a struct, whose fields are the columns of the output.
 func Define[K, Out any](setup func(*Function[K, Out])) Definition {
 	return Definition(processdef.NewHandle(keyed.Code(func(in *keyed.Instance) {
-		f := &Function[K, Out]{in: in}
+		f := &Function[K, Out]{stateOwner: gostate.NewHandle(in), in: in}
 		in.Typed = &f.typed
 		if fields, err := govalue.FieldsOf[Out](); !in.Fail(ofOutput(err)) {
 			f.setOutput(fields, "")
@@ -53,12 +54,16 @@ func ofOutput(err error) error {
 }
 
 // Function is one instance of a process function, with keys of type K and output rows of type Out.
-// Only its setup and its handlers may use it.
+// Only its setup and its handlers may use it. Package [github.com/freshet-sql/freshet/state] declares state on it.
 type Function[K, Out any] struct {
+	stateOwner
 	in     *keyed.Instance
 	fields []changelog.Field
 	typed  typed[K, Out]
 }
+
+// stateOwner lets a handle be embedded without being exported.
+type stateOwner = gostate.Handle
 
 func (f *Function[K, Out]) setOutput(fields []changelog.Field, eventTime string) {
 	var err error

@@ -1,5 +1,5 @@
 // Package keyed runs a user's process function. It knows the function's rows, keys and state only as
-// columns and bytes; package process gives them their Go types.
+// columns and bytes; packages process and state give them their Go types.
 package keyed
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/gostate"
 	"github.com/freshet-sql/freshet/internal/processdef"
 	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
@@ -165,8 +166,8 @@ func (in *Instance) SetOutput(fields []changelog.Field, eventTime string) {
 	in.declared.Output, in.declared.EventTime = fields, eventTime
 }
 
-// AddStore declares a piece of state: one for each key, or with broadcast one for them all.
-func (in *Instance) AddStore(name, layout string, broadcast bool) *Store {
+// AddStore implements [gostate.Host].
+func (in *Instance) AddStore(name, layout string, broadcast bool) gostate.Store {
 	store := newStore(in, name, tagOfState(name), broadcast)
 	switch {
 	case name == "":

@@ -1,29 +1,36 @@
-package process
+// Package state is what a process function remembers for each key: a [Value], a [List] or a [Map].
+//
+// State is declared in the function's setup, and used in its handlers, where it always stands for that of the
+// current key. It goes into checkpoints under its name. A key with no state and no timers takes no memory.
+// See package [github.com/freshet-sql/freshet/operators/process].
+//
+// State of every kind holds copies, so a change to what was read is kept only if it is stored again. Its types
+// may be built of anything but interfaces, channels and functions. A type's own MarshalBinary and UnmarshalBinary
+// are used if it has them. A misuse, or a value that cannot be stored, fails the query once the handler has returned.
+package state
 
 import (
 	"encoding/binary"
 	"iter"
 
-	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/gostate"
 	"github.com/freshet-sql/freshet/internal/vec"
-	"github.com/freshet-sql/freshet/operators/internal/keyed"
 )
 
+// Owner is what state is declared on: the *process.Function that a setup is given.
+type Owner interface{ gostate.Owner }
+
 // Value is state that holds one T for each key, or none.
-//
-// State of every kind holds copies, so a change to what was read is kept only if it is stored again. T may be
-// built of anything but interfaces, channels and functions. A type's own MarshalBinary and UnmarshalBinary are
-// used if it has them. A key with no state and no timers takes no memory.
 type Value[T any] struct {
-	store *keyed.Store
+	store gostate.Store
 	codec codec[T]
 }
 
 // NewValue declares a [Value]. Its name identifies it in checkpoints.
-func NewValue[T, K, Out any](f *Function[K, Out], name string) *Value[T] {
-	c := newCodec[T](f.in, name)
-	return &Value[T]{f.in.AddStore(name, "value of "+c.Layout(), false), c}
+func NewValue[T any](f Owner, name string) *Value[T] {
+	host := gostate.HostOf(f)
+	c := newCodec[T](host, name)
+	return &Value[T]{host.AddStore(name, "value of "+c.Layout(), false), c}
 }
 
 // Get returns the value, or the zero T and false if there is none.
@@ -43,15 +50,16 @@ func (v *Value[T]) Clear() { v.store.Clear() }
 // List is state that holds a sequence of Ts for each key. It stores them as a [Value] does, but each by
 // itself, so adding to a long list is cheap.
 type List[T any] struct {
-	store *keyed.Store
+	store gostate.Store
 	codec codec[T]
 	place []byte
 }
 
 // NewList declares a [List]. Its name identifies it in checkpoints.
-func NewList[T, K, Out any](f *Function[K, Out], name string) *List[T] {
-	c := newCodec[T](f.in, name)
-	return &List[T]{store: f.in.AddStore(name, "list of "+c.Layout(), false), codec: c}
+func NewList[T any](f Owner, name string) *List[T] {
+	host := gostate.HostOf(f)
+	c := newCodec[T](host, name)
+	return &List[T]{store: host.AddStore(name, "list of "+c.Layout(), false), codec: c}
 }
 
 // Append adds values to the end.
@@ -82,25 +90,25 @@ func (l *List[T]) Clear() { l.store.Clear() }
 // Map is state that holds a map for each key. It stores each entry as a [Value] does.
 // Two Ms are the same if they are stored alike, so use times of one zone, and pointers count by what they point to.
 type Map[M comparable, V any] struct {
-	store  *keyed.Store
+	store  gostate.Store
 	keys   codec[M]
 	values codec[V]
 }
 
 // NewMap declares a [Map]. Its name identifies it in checkpoints.
-func NewMap[M comparable, V, K, Out any](f *Function[K, Out], name string) *Map[M, V] {
-	return newMap[M, V](f.in, name, "map", false)
+func NewMap[M comparable, V any](f Owner, name string) *Map[M, V] {
+	return newMap[M, V](gostate.HostOf(f), name, "map", false)
 }
 
-// NewBroadcastMap declares one [Map] for all keys. Only the handler of [OnBroadcast] can change it, and must do
+// NewBroadcastMap declares one [Map] for all keys. Only the handler of process.OnBroadcast can change it, and must do
 // so alike in every instance: by the change that it is given and the broadcast maps alone.
-func NewBroadcastMap[M comparable, V, K, Out any](f *Function[K, Out], name string) *Map[M, V] {
-	return newMap[M, V](f.in, name, "broadcast map", true)
+func NewBroadcastMap[M comparable, V any](f Owner, name string) *Map[M, V] {
+	return newMap[M, V](gostate.HostOf(f), name, "broadcast map", true)
 }
 
-func newMap[M comparable, V any](in *keyed.Instance, name, kind string, broadcast bool) *Map[M, V] {
-	keys, values := newCodec[M](in, name), newCodec[V](in, name)
-	return &Map[M, V]{in.AddStore(name, kind+" from "+keys.Layout()+" to "+values.Layout(), broadcast), keys, values}
+func newMap[M comparable, V any](host gostate.Host, name, kind string, broadcast bool) *Map[M, V] {
+	keys, values := newCodec[M](host, name), newCodec[V](host, name)
+	return &Map[M, V]{host.AddStore(name, kind+" from "+keys.Layout()+" to "+values.Layout(), broadcast), keys, values}
 }
 
 // Get returns the value of an entry, or the zero V and false if there is none.
@@ -134,47 +142,3 @@ func (m *Map[M, V]) All() iter.Seq2[M, V] {
 
 // Clear removes every entry.
 func (m *Map[M, V]) Clear() { m.store.Clear() }
-
-// codec converts the values of some state, and fails the function if it cannot.
-type codec[T any] struct {
-	gostate.Codec[T]
-	in      *keyed.Instance
-	state   string
-	refused bool
-	value   T // a local variable would be allocated for each call
-	bytes   []byte
-	scratch gostate.Scratch
-}
-
-func newCodec[T any](in *keyed.Instance, state string) codec[T] {
-	inner, err := gostate.NewCodec[T]()
-	c := codec[T]{Codec: inner, in: in, state: state, refused: err != nil}
-	c.check(diag.ErrInvalid, err)
-	return c
-}
-
-func (c *codec[T]) check(class, err error) {
-	if err != nil {
-		c.in.Fail(diag.Errorf(class, "the state %s: %w", diag.Quote(c.state), err))
-	}
-}
-
-// encode returns a string that the next call overwrites.
-func (c *codec[T]) encode(value T) string {
-	if c.refused {
-		return ""
-	}
-	var err error
-	c.value = value
-	c.bytes, err = c.AppendIn(&c.scratch, c.bytes[:0], &c.value)
-	c.check(diag.ErrBadValue, err)
-	c.value = *new(T)
-	return vec.View(c.bytes)
-}
-
-func (c *codec[T]) decode(stored string) (value T) {
-	c.bytes = append(c.bytes[:0], stored...)
-	c.check(diag.ErrBadValue, c.DecodeIn(&c.scratch, c.bytes, &c.value))
-	value, c.value = c.value, value
-	return value
-}
