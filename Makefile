@@ -1,4 +1,4 @@
-.PHONY: bench bench-checkpoints bench-guest build test test-integration test-kills test-kafka-kills race vet lint
+.PHONY: bench bench-checkpoints bench-guest build test test-integration test-kills test-kafka-kills test-soak race vet lint
 
 # The linter is built outside this module, so that its dependencies stay out of go.mod.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -23,6 +23,11 @@ test-kills:
 
 test-kafka-kills:
 	go test -count=1 -v ./connectors/kafka -run TestKillsLoseAndRepeatNothing -kills 100
+
+SOAK ?= 30m
+
+test-soak:
+	go test -count=1 -timeout 0 -v ./internal/soak -soak $(SOAK)
 
 # docs/performance.md describes the benchmarks. They need a machine that is doing nothing else.
 BENCH_FLAGS ?= -out docs/results
