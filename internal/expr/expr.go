@@ -69,11 +69,16 @@ type Function struct {
 	Volatile bool
 	// Total means that the kernel never fails, so it may run on rows that do not need it.
 	Total bool
+	// Cheap means that the kernel is total, not volatile, and takes about as long as copying its arguments would.
+	Cheap bool
 	// Foreign means that the kernel runs the host's code, which only a running job may do.
 	Foreign bool
 	// NewKernel prepares one call for use by one goroutine. This is the place to choose a loop by
 	// type, and to compile a pattern if that argument is a [Literal].
 	NewKernel func(call *Call, env *Env) (Kernel, error)
+	// Shortcut, unless nil, returns the call or a faster expression with the same values.
+	// Only the evaluator takes it, so no plan changes.
+	Shortcut func(call *Call) Expr
 }
 
 // Kernel computes a column. out arrives with one arbitrary value for each row; for a strict

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/function"
@@ -114,6 +115,68 @@ func TestProgramsAgreeWithAnInterpreter(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestSelectionsAgreeWithAnInterpreter(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(3, 4)), t}
+	values := []vec.Value{vec.Null, vec.IntValue(0), vec.IntValue(1), vec.IntValue(-2), vec.IntValue(5)}
+	for range 300 {
+		common := g.number(2)
+		condition := []expr.Expr{expr.Bool(true), g.truth(2), call(t, "<>", common, g.number(0))}[g.IntN(3)]
+		exprs := []expr.Expr{common, b, call(t, "/", a, common), common, g.number(1)}[:g.IntN(6)]
+		selection, err := expr.CompileSelection(condition, exprs, layout, nil)
+		require.NoError(t, err)
+		var got, want []*vec.Batch
+		for _, n := range []int{3, 12, 1, 1, 5} {
+			in, expected, failed := vec.NewBatch(expr.Types([]expr.Expr{a, b}), n), vec.NewBatch(expr.Types(exprs), n), false
+			for range n {
+				row, kind := []vec.Value{values[g.IntN(len(values))], values[g.IntN(len(values))]}, changelog.Kind(g.IntN(4))
+				in.Columns[0].Append(row[0])
+				in.Columns[1].Append(row[1])
+				in.EndRow(kind)
+				holds, err := interpret(condition, row)
+				if failed = failed || err != nil; !holds.Bool() {
+					continue
+				}
+				for i, e := range exprs {
+					value, err := interpret(e, row)
+					expected.Columns[i].Append(value)
+					failed = failed || err != nil
+				}
+				expected.EndRow(kind)
+			}
+			selected, err := selection.Apply(in)
+			if require.Equal(t, failed, err != nil); !failed {
+				got, want = append(got, selected), append(want, expected)
+			}
+		}
+		// Comparing only now shows that a batch outlives the later ones.
+		for i, expected := range want {
+			require.Equal(t, expected.Len, got[i].Len)
+			for row := range expected.Len {
+				require.Equal(t, expected.Kind(row), got[i].Kind(row))
+				for j, column := range expected.Columns {
+					require.Equal(t, column.Get(row), got[i].Columns[j].Get(row))
+				}
+			}
+		}
+	}
+}
+
+func TestASelectionReusesWhatItsConditionComputed(t *testing.T) {
+	rows := 0
+	counted := &expr.Function{Name: "COUNTED", NewKernel: func(*expr.Call, *expr.Env) (expr.Kernel, error) {
+		return func(args []*vec.Vector, out *vec.Vector) error { rows += copy(out.Ints, args[0].Ints); return nil }, nil
+	}}
+	use := func() expr.Expr {
+		return expr.Case(call(t, "<", a, b), &expr.Call{Func: counted, Args: []expr.Expr{a}, DataType: types.BigInt}, b)
+	}
+	selection, err := expr.CompileSelection(call(t, ">", use(), expr.BigInt(1)), []expr.Expr{call(t, "+", use(), b)}, layout, nil)
+	require.NoError(t, err)
+	selected, err := selection.Apply(&vec.Batch{Len: 3, Columns: []*vec.Vector{ints(1, 2, 9), ints(5, 5, 5)}})
+	require.NoError(t, err)
+	assert.Equal(t, []int64{7, 10}, selected.Columns[0].Ints)
+	assert.Equal(t, 2, rows)
 }
 
 func TestRepeatedCallsRunOnceUnlessVolatile(t *testing.T) {

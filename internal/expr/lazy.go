@@ -2,76 +2,6 @@ package expr
 
 import "github.com/freshet-sql/freshet/internal/vec"
 
-// branch evaluates an expression on some of a batch's rows only.
-type branch struct {
-	program  *Program
-	sources  []int // the outer program's slot for each column that the branch reads
-	gathered []vec.Vector
-	columns  []*vec.Vector
-}
-
-func (c *compiler) branch(e Expr) (*branch, error) {
-	e = c.reuse(e)
-	reads := ColumnsOf(e).Sorted()
-	program, err := Compile([]Expr{e}, reads, c.env)
-	if err != nil {
-		return nil, err
-	}
-	b := &branch{program: program, gathered: make([]vec.Vector, len(reads)), columns: make([]*vec.Vector, len(reads))}
-	for _, column := range reads {
-		slot, err := c.compile(column)
-		if err != nil {
-			return nil, err
-		}
-		b.sources = append(b.sources, slot)
-	}
-	return b, nil
-}
-
-// reuse replaces the calls in e that the program already computes with columns that stand for their slots.
-func (c *compiler) reuse(e Expr) Expr {
-	return Rewrite(e, func(e Expr) Expr {
-		call, ok := e.(*Call)
-		if !ok {
-			return e
-		}
-		argSlots := make([]int, len(call.Args))
-		for i, arg := range call.Args {
-			if _, pending := arg.(*Call); pending {
-				return e
-			}
-			argSlots[i], _ = c.compile(arg) // a missing column is reported by the branch
-		}
-		description, shared := describeCall(call, argSlots)
-		slot, ok := c.computed[description]
-		if !ok || !shared {
-			return e
-		}
-		return c.standIn(slot, e)
-	})
-}
-
-func (c *compiler) standIn(slot int, e Expr) *Column {
-	c.lastID--
-	c.reused[c.lastID] = slot
-	return &Column{ID: c.lastID, DataType: e.Type()}
-}
-
-// eval returns one value for each of rows, which ascend through a batch of n.
-func (b *branch) eval(slots []*vec.Vector, n int, rows []int32) (*vec.Vector, error) {
-	for i, source := range b.sources {
-		if b.columns[i] = slots[source]; len(rows) < n {
-			b.gathered[i].Gather(slots[source], rows)
-			b.columns[i] = &b.gathered[i]
-		}
-	}
-	results, err := b.program.Eval(b.columns, len(rows))
-	if err != nil {
-		return nil, err
-	}
-	return results[0], nil
-}
-
 // connective compiles AND or OR. A term that can fail sees only the rows still undecided,
 // so that b <> 0 AND a / b > 1 is safe.
 func (c *compiler) connective(call *Call) (int, error) {
@@ -122,7 +52,7 @@ func (c *compiler) guardedTerm(term Expr, decisive int64, out *vec.Vector) error
 			return err
 		}
 		for i, row := range undecided {
-			combine(out, int(row), values, i, decisive)
+			combine(out, int(row), values[0], i, decisive)
 		}
 		return nil
 	})
@@ -138,12 +68,14 @@ func combineAll(out, term *vec.Vector, decisive int64) {
 			}
 		}
 	case decisive == 1:
+		bits := out.Ints[:len(term.Ints)]
 		for row, bit := range term.Ints {
-			out.Ints[row] |= bit
+			bits[row] |= bit
 		}
 	default:
+		bits := out.Ints[:len(term.Ints)]
 		for row, bit := range term.Ints {
-			out.Ints[row] &= bit
+			bits[row] &= bit
 		}
 	}
 }
@@ -157,68 +89,89 @@ func combine(out *vec.Vector, row int, term *vec.Vector, i int, decisive int64) 
 	}
 }
 
-// choice compiles CASE. Each condition sees the rows that no earlier one took,
-// and each result only the rows that chose it.
+type compiledChoice struct {
+	call *Call
+	slot int
+}
+
+// mostSharedChoices bounds the search of [compiler.knownChoice].
+const mostSharedChoices = 64
+
+// knownChoice returns the slot of a CASE that the program computes already.
+func (c *compiler) knownChoice(call *Call) (slot int, ok bool) {
+	for _, known := range c.choices {
+		if Equal(known.call, call) {
+			return known.slot, true
+		}
+	}
+	return 0, false
+}
+
+// choice compiles CASE. Each condition decides the rows that no earlier one took, and each
+// result fills those that chose it. One that can fail, or is costly, sees no others.
 func (c *compiler) choice(call *Call) (int, error) {
+	if slot, ok := c.knownChoice(call); ok {
+		return slot, nil
+	}
 	// Every row meets the first condition, and the others often share parts with it.
 	first, err := c.compile(call.Args[0])
 	if err != nil {
 		return 0, err
 	}
-	branches := make([]*branch, len(call.Args))
+	ch := &chooser{branches: make([]*branch, len(call.Args))}
 	for i, arg := range append([]Expr{c.standIn(first, call.Args[0])}, call.Args[1:]...) {
-		if branches[i], err = c.branch(arg); err != nil {
+		if ch.branches[i], err = c.branch(arg); err != nil {
 			return 0, err
 		}
 	}
-	slot, out := c.newSlot(call)
-	var open, chosen []int32
-	c.addStep(func(slots []*vec.Vector, n int) error {
-		out.Resize(n)
-		open = vec.Resized(open, n)
-		for row := range open {
-			open[row] = int32(row)
-		}
-		for rest := branches; len(open) > 0; rest = rest[1:] {
-			if len(rest) == 1 {
-				return rest[0].fill(out, slots, open)
-			}
-			holds, err := rest[0].eval(slots, n, open)
-			if err != nil {
-				return err
-			}
-			chosen, open = split(holds, open, chosen[:0])
-			rest = rest[1:]
-			if err := rest[0].fill(out, slots, chosen); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	var slot int
+	slot, ch.out = c.newSlot(call)
+	c.addStep(ch.run)
+	if len(c.choices) < mostSharedChoices && !IsVolatile(call) {
+		c.choices = append(c.choices, compiledChoice{call, slot})
+	}
 	return slot, nil
 }
 
-// fill stores the branch's value in the given rows of out.
-func (b *branch) fill(out *vec.Vector, slots []*vec.Vector, rows []int32) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	values, err := b.eval(slots, out.Len(), rows)
-	if err == nil {
-		out.Scatter(values, rows)
-	}
-	return err
+type chooser struct {
+	branches     []*branch // conditions and results in turn, and then the ELSE
+	out          *vec.Vector
+	holds        vec.Vector
+	open, chosen []int32
 }
 
-// split moves the rows for which holds is TRUE to chosen, and keeps the others in place.
-func split(holds *vec.Vector, rows, chosen []int32) (taken, left []int32) {
-	left = rows[:0]
-	for i, row := range rows {
-		if holds.IsTrue(i) {
-			chosen = append(chosen, row)
-		} else {
-			left = append(left, row)
+func (c *chooser) run(slots []*vec.Vector, n int) error {
+	c.out.Resize(n)
+	c.open, c.chosen = vec.Resized(c.open, n), vec.Resized(c.chosen, n)
+	open, rest := c.open, c.branches
+	for row := range open {
+		open[row] = int32(row)
+	}
+	for ; len(open) > 0 && len(rest) > 1; rest = rest[2:] {
+		holds, err := rest[0].evalInPlace(slots, n, open, &c.holds)
+		if err != nil {
+			return err
+		}
+		taken := split(holds, open, c.chosen)
+		open = open[:len(open)-taken]
+		if err := rest[1].fill(c.out, slots, c.chosen[:taken]); err != nil {
+			return err
 		}
 	}
-	return chosen, left
+	return rest[0].fill(c.out, slots, open)
+}
+
+// split moves the rows at which holds is TRUE to the start of chosen, and the others to the start of rows.
+// Writing each to both and advancing by the bit leaves no branch to mispredict.
+func split(holds *vec.Vector, rows, chosen []int32) (taken int) {
+	bits, nulls := holds.Ints, holds.Nulls
+	for i, row := range rows {
+		chosen[taken], rows[i-taken] = row, row
+		bit := vec.Bit(bits[row] != 0)
+		if len(nulls) > 0 {
+			bit &^= vec.Bit(nulls[row])
+		}
+		taken += int(bit)
+	}
+	return taken
 }

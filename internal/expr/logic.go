@@ -8,8 +8,8 @@ import (
 // These three have no kernels. The evaluator runs them itself, so that an argument which
 // can fail sees only the rows that reach it.
 var (
-	andFunction  = &Function{Name: "AND", Total: true}
-	orFunction   = &Function{Name: "OR", Total: true}
+	andFunction  = &Function{Name: "AND", Total: true, Cheap: true}
+	orFunction   = &Function{Name: "OR", Total: true, Cheap: true}
 	caseFunction = &Function{Name: "CASE", Total: true}
 )
 

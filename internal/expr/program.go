@@ -13,6 +13,7 @@ type Program struct {
 	slots   []*vec.Vector // the input columns, then one result for each step
 	inputs  int
 	steps   []step
+	calls   int   // 0 if it only picks columns and repeats constants
 	outputs []int // slots
 	results []*vec.Vector
 }
@@ -22,25 +23,25 @@ type step func(slots []*vec.Vector, n int) error
 
 // Compile prepares expressions over batches whose columns are layout.
 func Compile(exprs []Expr, layout []*Column, env *Env) (*Program, error) {
-	c := compiler{
-		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout)},
-		layout:   layout,
-		env:      env,
-		computed: map[string]int{},
-		reused:   map[ColumnID]int{},
+	c := newCompiler(layout, env)
+	if err := c.output(shortened(exprs)); err != nil {
+		return nil, err
 	}
-	for _, column := range layout {
-		c.lastID = min(c.lastID, column.ID)
-	}
-	for _, e := range exprs {
-		slot, err := c.compile(e)
-		if err != nil {
-			return nil, err
-		}
-		c.program.outputs = append(c.program.outputs, slot)
-	}
-	c.program.results = make([]*vec.Vector, len(exprs))
 	return c.program, nil
+}
+
+// shortened takes every [Function.Shortcut].
+func shortened(exprs []Expr) []Expr {
+	exprs = slices.Clone(exprs)
+	for i := range exprs {
+		exprs[i] = Rewrite(exprs[i], func(e Expr) Expr {
+			if call, ok := e.(*Call); ok && call.Func.Shortcut != nil {
+				return call.Func.Shortcut(call)
+			}
+			return e
+		})
+	}
+	return exprs
 }
 
 // Eval returns one vector for each expression over n rows. They are valid until the next call.
@@ -92,6 +93,35 @@ type compiler struct {
 	computed map[string]int   // slots, by a description of what they hold
 	reused   map[ColumnID]int // slots, by the columns that stand for them in branches
 	lastID   ColumnID         // below that of every other column
+	choices  []compiledChoice
+}
+
+func newCompiler(layout []*Column, env *Env) *compiler {
+	c := &compiler{
+		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout)},
+		layout:   layout,
+		env:      env,
+		computed: map[string]int{},
+		reused:   map[ColumnID]int{},
+	}
+	for _, column := range layout {
+		c.lastID = min(c.lastID, column.ID)
+	}
+	return c
+}
+
+// output makes exprs the results of the program.
+func (c *compiler) output(exprs []Expr) error {
+	p := c.program
+	for _, e := range exprs {
+		slot, err := c.compile(e)
+		if err != nil {
+			return err
+		}
+		p.outputs = append(p.outputs, slot)
+	}
+	p.results = make([]*vec.Vector, len(exprs))
+	return nil
 }
 
 // compile adds the steps that e needs and returns the slot of its result.
@@ -108,6 +138,7 @@ func (c *compiler) compile(e Expr) (int, error) {
 	case *Literal:
 		return c.constant(e, fmt.Sprintf("%#v %s", e.Value, e.DataType), e.Value), nil
 	case *Call:
+		c.program.calls++
 		switch e.Func {
 		case andFunction, orFunction:
 			return c.connective(e)

@@ -48,7 +48,7 @@ func bindArithmetic(c *call) (expr.Expr, error) {
 	case c.name == "/":
 		return apply(c.name, totalIf(isNonZero(b)), integerDivision, result, a, b), nil
 	}
-	return apply(c.name, pure, shared(integerArithmetic(c.name, result)), result, a, b), nil
+	return apply(c.name, trivial, shared(integerArithmetic(c.name, result)), result, a, b), nil
 }
 
 func bindRemainder(c *call) (expr.Expr, error) {
@@ -128,8 +128,8 @@ func roundAll(values []float64, t changelog.Type) {
 // integerDivision prepares / and %.
 func integerDivision(call *expr.Call, _ *expr.Env) (expr.Kernel, error) {
 	remainder := call.Func.Name == "%"
-	if divisor, _ := constant(call.Args[1]); divisor.Int() > 1 && divisor.Int() <= math.MaxUint32 {
-		return constantDivision{divisor.Int(), remainder}.kernel, nil
+	if divisor, _ := constant(call.Args[1]); divisor.Int() > 1 {
+		return newReciprocal(divisor.Int()).kernel(remainder), nil
 	}
 	return func(args []*vec.Vector, out *vec.Vector) error {
 		for i, a := range args[0].Ints {
@@ -147,24 +147,44 @@ func integerDivision(call *expr.Call, _ *expr.Env) (expr.Kernel, error) {
 	}, nil
 }
 
-type constantDivision struct {
-	divisor   int64
-	remainder bool
+// reciprocal divides by a constant greater than 1 with a multiplication, which is exact for magnitudes up to 2^63.
+type reciprocal struct {
+	divisor int64
+	factor  uint64 // 2^(64+shift) / divisor, rounded up
+	shift   int
 }
 
-// kernel multiplies by the reciprocal, which is exact while both numbers fit 32 bits.
-func (d constantDivision) kernel(args []*vec.Vector, out *vec.Vector) error {
-	reciprocal, results := math.MaxUint64/uint64(d.divisor)+1, out.Ints
+func newReciprocal(divisor int64) reciprocal {
+	shift := bits.Len64(uint64(divisor-1)) - 1
+	factor, _ := bits.Div64(1<<shift, 0, uint64(divisor))
+	return reciprocal{divisor, factor + 1, shift}
+}
+
+func (r reciprocal) divide(a int64) int64 {
+	sign := a >> 63
+	high, _ := bits.Mul64(r.factor, uint64(a^sign-sign))
+	return int64(high>>(r.shift&63)) ^ sign - sign
+}
+
+func (r reciprocal) kernel(remainder bool) expr.Kernel {
+	if remainder {
+		return r.remainders
+	}
+	return r.quotients
+}
+
+func (r reciprocal) quotients(args []*vec.Vector, out *vec.Vector) error {
+	results := out.Ints
 	for i, a := range args[0].Ints[:len(results)] {
-		high, _ := bits.Mul64(reciprocal, uint64(a))
-		result := int64(high)
-		if uint64(a) > math.MaxUint32 {
-			result = a / d.divisor
-		}
-		if d.remainder {
-			result = a - result*d.divisor
-		}
-		results[i] = result
+		results[i] = r.divide(a)
+	}
+	return nil
+}
+
+func (r reciprocal) remainders(args []*vec.Vector, out *vec.Vector) error {
+	results := out.Ints
+	for i, a := range args[0].Ints[:len(results)] {
+		results[i] = a - r.divide(a)*r.divisor
 	}
 	return nil
 }

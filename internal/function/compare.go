@@ -3,6 +3,7 @@ package function
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/decimal"
@@ -45,13 +46,22 @@ func compare(op string, a, b expr.Expr) (expr.Expr, error) {
 	case !ok:
 		return nil, invalid("cannot apply %s to %s and %s", op, a.Type(), b.Type())
 	case op != notDistinct:
-		return apply(op, pure, shared(comparisonKernel(op, x.Type())), types.Boolean, x, y), nil
+		return withShortcut(comparison(op, x, y), compareUnscaled), nil
 	case isNull(x):
 		return testNull(y), nil
 	case isNull(y):
 		return testNull(x), nil
 	}
 	return apply(op, total, shared(nullSafe(x.Type())), types.Boolean, x, y), nil
+}
+
+// comparison compares operands that [align] has prepared.
+func comparison(op string, x, y expr.Expr) expr.Expr {
+	t := trivial
+	if types.IsNested(x.Type()) {
+		t = pure
+	}
+	return apply(op, t, shared(comparisonKernel(op, x.Type())), types.Boolean, x, y)
 }
 
 // compareFields compares (a, b) with (c, d) field by field, so that NULL fields count as unknown.
@@ -170,6 +180,8 @@ func comparisonKernel(op string, t changelog.Type) expr.Kernel {
 			compareOrdered(op, out.Ints, a.Floats, b.Floats)
 		case a.Layout == vec.Wide:
 			compareWide(op, out.Ints, a.Wides, b.Wides)
+		case op == "=" || op == "<>":
+			compareTexts(op == "<>", out.Ints, a.Strings, b.Strings)
 		default:
 			compareOrdered(op, out.Ints, a.Strings, b.Strings)
 		}
@@ -196,6 +208,24 @@ func compareOrdered[T cmp.Ordered](op string, results []int64, a, b []T) {
 		for i := range results {
 			results[i] = vec.Bit(a[i] <= b[i])
 		}
+	}
+}
+
+// compareTexts tests equality. Lengths tell most strings apart, and comparing
+// a block of those first leaves no branch to mispredict at each row.
+func compareTexts(negate bool, results []int64, a, b []string) {
+	unequal := vec.Bit(negate)
+	for block := range slices.Chunk(results, 64) {
+		var alike uint64
+		x, y := a[:len(block)], b[:len(block)]
+		for i := len(block) - 1; i >= 0; i-- {
+			block[i], alike = unequal, 2*alike+uint64(vec.Bit(len(x[i]) == len(y[i])))
+		}
+		for ; alike != 0; alike &= alike - 1 {
+			i := bits.TrailingZeros64(alike)
+			block[i] = vec.Bit(x[i] == y[i]) ^ unequal
+		}
+		a, b = a[len(block):], b[len(block):]
 	}
 }
 
@@ -238,7 +268,7 @@ func testNull(e expr.Expr) expr.Expr {
 	if _, literal := e.(*expr.Literal); literal {
 		return expr.Bool(isNull(e))
 	}
-	return apply("IS NULL", total, shared(nullBits), types.Boolean, e)
+	return apply("IS NULL", total|cheap, shared(nullBits), types.Boolean, e)
 }
 
 func nullBits(args []*vec.Vector, out *vec.Vector) error {

@@ -16,8 +16,8 @@ func logic() section {
 		{"OR", "boolean @ boolean...", "BOOLEAN", func(c *call) (expr.Expr, error) { return expr.Or(c.args...), nil },
 			"TRUE if either side is, else NULL if either side is."},
 		{"NOT", "@ boolean", "BOOLEAN", func(c *call) (expr.Expr, error) { return not(c.args[0]), nil }, "NOT NULL is NULL."},
-		{"IS TRUE", "boolean @", "BOOLEAN", direct(total, shared(isTrue)), "Never NULL."},
-		{"IS FALSE", "boolean @", "BOOLEAN", direct(total, shared(isFalse)), "Never NULL."},
+		{"IS TRUE", "boolean @", "BOOLEAN", direct(total|cheap, shared(isTrue)), "Never NULL."},
+		{"IS FALSE", "boolean @", "BOOLEAN", direct(total|cheap, shared(isFalse)), "Never NULL."},
 	}}
 }
 
@@ -38,21 +38,26 @@ func not(e expr.Expr) expr.Expr {
 	if value, ok := constant(e); ok {
 		return expr.Bool(!value.Bool())
 	}
-	return apply("NOT", pure, shared(isFalse), types.Boolean, e)
+	return apply("NOT", trivial, shared(isFalse), types.Boolean, e)
 }
 
 func isTrue(args []*vec.Vector, out *vec.Vector) error {
-	for i := range out.Ints {
-		out.Ints[i] = vec.Bit(args[0].Ints[i] != 0) &^ vec.Bit(args[0].IsNull(i))
-	}
+	markTruth(out.Ints, args[0], true)
 	return nil
 }
 
 func isFalse(args []*vec.Vector, out *vec.Vector) error {
-	for i := range out.Ints {
-		out.Ints[i] = vec.Bit(args[0].Ints[i] == 0) &^ vec.Bit(args[0].IsNull(i))
-	}
+	markTruth(out.Ints, args[0], false)
 	return nil
+}
+
+func markTruth(results []int64, truths *vec.Vector, wanted bool) {
+	for i, bit := range truths.Ints[:len(results)] {
+		results[i] = vec.Bit((bit != 0) == wanted)
+	}
+	for i, null := range truths.Nulls {
+		results[i] &^= vec.Bit(null)
+	}
 }
 
 func bindCase(c *call) (expr.Expr, error) {

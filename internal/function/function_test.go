@@ -167,11 +167,15 @@ func TestColumnSizeIsBounded(t *testing.T) {
 func TestDivisionByConstant(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
-		divisor := 2 + random.Int64N(math.MaxUint32>>random.IntN(31)-1)
-		in := &vec.Vector{Ints: []int64{0, divisor, divisor - 1, math.MaxUint32, math.MaxUint32 + 1, math.MinInt64, -divisor, int64(random.Uint32())}}
+		divisor := max(2, []int64{random.Int64(), 1 << 62, 1<<62 + 1, math.MaxInt64}[random.IntN(4)]>>random.IntN(63))
+		multiple := random.Int64() / divisor * divisor
+		in := &vec.Vector{Ints: []int64{
+			0, divisor, divisor - 1, -divisor, multiple, multiple - 1, 1 - multiple, math.MinInt64, math.MaxInt64,
+			math.MaxInt64/divisor*divisor - 1, int64(random.Uint64()) >> random.IntN(63),
+		}}
 		quotients, remainders := in.Clone(), in.Clone()
-		require.NoError(t, constantDivision{divisor, false}.kernel([]*vec.Vector{in}, quotients))
-		require.NoError(t, constantDivision{divisor, true}.kernel([]*vec.Vector{in}, remainders))
+		require.NoError(t, newReciprocal(divisor).quotients([]*vec.Vector{in}, quotients))
+		require.NoError(t, newReciprocal(divisor).remainders([]*vec.Vector{in}, remainders))
 		for i, a := range in.Ints {
 			require.Equal(t, [2]int64{a / divisor, a % divisor}, [2]int64{quotients.Ints[i], remainders.Ints[i]})
 		}

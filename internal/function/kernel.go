@@ -23,9 +23,11 @@ const (
 	strict traits = 1 << iota
 	total
 	volatile
+	cheap
 
 	lenient traits = 0 // sees NULL arguments, and may fail
 	pure           = strict | total
+	trivial        = pure | cheap
 )
 
 // totalIf returns the traits of a strict function that cannot fail under some condition.
@@ -43,8 +45,18 @@ func apply(name string, t traits, prepare preparer, result changelog.Type, args 
 			return expr.Null(result)
 		}
 	}
-	f := &expr.Function{Name: name, Strict: t&strict != 0, Total: t&total != 0, Volatile: t&volatile != 0, NewKernel: prepare}
+	f := &expr.Function{
+		Name: name, Strict: t&strict != 0, Total: t&total != 0, Volatile: t&volatile != 0, Cheap: t&cheap != 0, NewKernel: prepare,
+	}
 	return &expr.Call{Func: f, Args: args, DataType: result}
+}
+
+// withShortcut gives a call that [apply] has just built an [expr.Function.Shortcut].
+func withShortcut(e expr.Expr, shortcut func(*expr.Call) expr.Expr) expr.Expr {
+	if call, ok := e.(*expr.Call); ok {
+		call.Func.Shortcut = shortcut
+	}
+	return e
 }
 
 // direct binds a signature whose arguments go to a kernel as they are.

@@ -12,43 +12,19 @@ import (
 
 type calc struct {
 	host      op.Host
-	condition *expr.Program // nil to keep every row
-	read      []int         // the input columns that the projection reads
-	project   *expr.Program
-	kept      []int32
+	selection *expr.Selection
 }
 
 // New returns an operator that filters and then projects.
 func New(node *plan.Calc, host op.Host) (dataflow.Operator, error) {
-	layout, read := node.Input.Columns(), expr.ColumnsOf(node.Exprs...).Sorted()
-	c := &calc{host: host, read: expr.Positions(layout, read)}
-	var err error
-	if !expr.IsBool(node.Condition, true) {
-		if c.condition, err = expr.Compile([]expr.Expr{node.Condition}, layout, host.Env); err != nil {
-			return nil, err
-		}
-	}
-	c.project, err = expr.Compile(node.Exprs, read, host.Env)
-	return c, err
+	selection, err := expr.CompileSelection(node.Condition, node.Exprs, node.Input.Columns(), host.Env)
+	return &calc{host, selection}, err
 }
 
 func (c *calc) Process(_ int, batch *vec.Batch) error {
-	rows := batch.Project(c.read)
-	if c.condition != nil {
-		holds, err := c.condition.Eval(batch.Columns, batch.Len)
-		if err != nil {
-			return err
-		}
-		if c.kept = holds[0].TrueRows(c.kept); len(c.kept) == 0 {
-			return nil
-		}
-		if len(c.kept) < batch.Len {
-			rows = rows.Take(c.kept)
-		}
-	}
-	columns, err := c.project.Project(rows.Columns, rows.Len)
+	selected, err := c.selection.Apply(batch)
 	if err == nil {
-		c.host.Emit(&vec.Batch{Len: rows.Len, Columns: columns, Kinds: rows.Kinds})
+		c.host.Emit(selected)
 	}
 	return err
 }
