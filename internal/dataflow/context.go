@@ -9,9 +9,11 @@ import (
 // Context is an operator's view of the job. Only that operator's callbacks may use it.
 type Context struct{ task *task }
 
-// Emit sends a batch on, waiting while a receiver is behind. The batch must not change afterwards.
-// An empty one is ignored, as is everything once the job has stopped.
+// Emit sends a batch on, waiting while a receiver is behind. The batch must not change afterwards,
+// and vectors from [Context.Pool] must not even be read. An empty one is ignored, as is everything once the job has stopped.
 func (c *Context) Emit(batch *vec.Batch) {
+	batch.Hold()
+	defer batch.Release()
 	if batch.Len == 0 {
 		return
 	}
@@ -22,6 +24,9 @@ func (c *Context) Emit(batch *vec.Batch) {
 		out.emit(kind, batch)
 	}
 }
+
+// Pool returns where to get the vectors of a batch that is about to be emitted.
+func (c *Context) Pool() *vec.Pool { return c.task.job.config.Pool }
 
 // EmitWatermark sends a watermark on, if it is later than the last.
 func (c *Context) EmitWatermark(watermark int64) { c.task.emitWatermark(watermark) }

@@ -23,11 +23,19 @@ const (
 )
 
 type message struct {
-	kind    messageKind
-	loading bool // of a barrier's epoch
-	growing bool // the lane made the batch, and may add to it for as long as it is last in the queue
-	batch   *vec.Batch
-	value   int64
+	kind     messageKind
+	loading  bool       // of a barrier's epoch
+	growing  bool       // the lane made the batch, and may add to it for as long as it is last in the queue
+	batch    *vec.Batch // held for the receiver
+	selected *selection // nil for all of the batch
+	value    int64
+}
+
+func (m message) part() vec.Part {
+	if m.selected == nil {
+		return vec.Part{Batch: m.batch}
+	}
+	return vec.Part{Batch: m.batch, Rows: m.selected.rows}
 }
 
 // weight is how much of a lane's capacity the message takes.
@@ -52,7 +60,11 @@ type inbox struct {
 	next    int // the lane to try first, so that none starves
 	woken   bool
 	closed  bool
-	joining []*vec.Batch
+
+	// These belong to the receiving task.
+	pool    *vec.Pool
+	joining []message
+	parts   []vec.Part
 }
 
 // lane is the queue from one sender.
@@ -72,8 +84,8 @@ type lane struct {
 	watermark int64
 }
 
-func newInbox() *inbox {
-	in := &inbox{}
+func newInbox(pool *vec.Pool) *inbox {
+	in := &inbox{pool: pool}
 	in.arrived.L = &in.mu
 	return in
 }
@@ -189,30 +201,50 @@ func (in *inbox) take(wait bool, batchSize int) (m message, from *lane, ok bool)
 	}
 	in.mu.Unlock()
 	if len(in.joining) > 0 {
-		m.batch = vec.Concat(in.joining)
-		clear(in.joining)
-		in.joining = in.joining[:0]
+		m.batch, m.selected = in.join(), nil
 	}
 	return m, from, ok
 }
 
-// gather pops a message. If it is a batch, that and any small ones after it are left in joining.
+// gather pops a message. If its rows are to be copied, it is left in joining, with those after it that fit.
 func (in *inbox) gather(from *lane, batchSize int) message {
 	m := from.pop()
-	if m.kind != batchMessage {
+	// Joining copies the rows, which pays only if they came in small pieces, or have to be copied anyway.
+	if m.batch == nil || m.selected == nil && m.batch.Len > batchSize/8 {
 		return m
 	}
-	in.joining = append(in.joining, m.batch)
-	// Joining copies the rows, which pays only if they came in small pieces.
-	for rows := m.batch.Len; m.batch.Len <= batchSize/8 && len(from.queue) > 0; {
+	in.joining = append(in.joining, m)
+	// The slack lets two halves of a batch join though they are not quite even.
+	for room := batchSize + batchSize/4 - m.part().Len(); len(from.queue) > 0; {
 		next := from.queue[from.head]
-		if next.kind != batchMessage || rows+next.batch.Len > batchSize {
+		if next.kind != m.kind || next.part().Len() > room {
 			break
 		}
-		rows += next.batch.Len
-		in.joining = append(in.joining, from.pop().batch)
+		room -= next.part().Len()
+		in.joining = append(in.joining, from.pop())
+	}
+	if len(in.joining) == 1 && m.selected == nil {
+		in.joining[0], in.joining = message{}, in.joining[:0]
 	}
 	return m
+}
+
+// join returns the rows of the messages in joining as one batch, which is held in their stead.
+func (in *inbox) join() *vec.Batch {
+	for _, m := range in.joining {
+		in.parts = append(in.parts, m.part())
+	}
+	joined := in.pool.Join(in.parts)
+	joined.Hold()
+	for _, m := range in.joining {
+		if m.batch.Release(); m.selected != nil {
+			m.selected.home.Put(m.selected)
+		}
+	}
+	clear(in.joining)
+	clear(in.parts)
+	in.joining, in.parts = in.joining[:0], in.parts[:0]
+	return joined
 }
 
 func (in *inbox) ready() *lane {

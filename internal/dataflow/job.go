@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // Job is a graph of stages, from before it starts until after it has ended.
@@ -18,6 +19,8 @@ type Job struct {
 	epochs  epochs
 	saving  saving
 	resumed bool
+	// selections is those that no message has.
+	selections sync.Pool
 	// restoring keeps the operators of a job that is cancelled from being closed under Restore.
 	restoring sync.Mutex
 
@@ -48,6 +51,9 @@ func New(ctx context.Context, stages []*Stage, config Config) (*Job, error) {
 		j.saving.atBarrier, j.saving.atEnd, j.saving.outcomes = map[*task]report{}, map[*task]report{}, map[*task]error{}
 	}
 	j.config.Budget = cmp.Or(config.Budget, &Budget{})
+	if config.Pool == nil {
+		j.config.Pool = &vec.Pool{}
+	}
 	j.drainAt.Store(LastEpoch)
 	j.ctx, j.cancel = diag.Failable(ctx)
 	j.connect(stages)
@@ -76,7 +82,7 @@ func (j *Job) connect(stages []*Stage) {
 				if len(edge.Keys) == 0 && !edge.Broadcast && len(receivers) > 1 {
 					receivers = receivers[i : i+1]
 				}
-				out := &outlet{columns: edge.Columns, keys: edge.Keys, broadcast: edge.Broadcast}
+				out := &outlet{columns: edge.Columns, keys: edge.Keys, broadcast: edge.Broadcast, spare: &j.selections}
 				for _, receiver := range receivers {
 					l := receiver.inbox.addLane(input)
 					l.blocked, out.lanes = &sender.counts.blocked, append(out.lanes, l)

@@ -17,7 +17,7 @@ import (
 
 // Operator turns batches into batches, which it passes to [Context.Emit]. It may also implement
 // [Opener], [EpochEnder], [WatermarkHandler], [Waker], [Idler], [InputEnder], [Finisher], [Committer],
-// [Keeper], [Reteller], [Publisher], [Sizer] and [io.Closer].
+// [Keeper], [Reteller], [Publisher], [Sizer], [vec.Borrower] and [io.Closer].
 type Operator interface {
 	// Process takes the next batch of an input. The batch is never empty and never changes.
 	Process(input int, batch *vec.Batch) error
@@ -137,6 +137,8 @@ type Config struct {
 	// Budget is shared with other jobs. MemoryLimit is the job's own, in bytes, or 0.
 	Budget      *Budget
 	MemoryLimit int64
+	// Pool may be shared with other jobs too.
+	Pool *vec.Pool
 }
 
 // MiniBatch limits an epoch. With rows from an unbounded source, it also ends as soon as the one before has passed.

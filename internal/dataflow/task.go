@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/freshet-sql/freshet/internal/datetime"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // task is one instance of a stage, and the goroutine that drives it.
@@ -41,7 +42,7 @@ type task struct {
 
 func newTask(job *Job, stage *Stage) *task {
 	return &task{
-		job: job, stage: stage, inbox: newInbox(),
+		job: job, stage: stage, inbox: newInbox(job.config.Pool),
 		watermark: BeforeAll, outWatermark: BeforeAll, alarm: AfterAll, published: -1, stopAlarm: func() {},
 	}
 }
@@ -147,12 +148,10 @@ func (t *task) handle(m message, from *lane) error {
 	switch m.kind {
 	case batchMessage:
 		from.idle, t.inIdle = false, t.inIdle && t.isUntimed(from)
-		t.counts.rowsIn.Add(int64(m.batch.Len))
 		defer t.stayIdle()
-		return t.operator.Process(from.input, m.batch)
+		return t.process(from.input, m.batch)
 	case retoldMessage:
-		t.counts.rowsIn.Add(int64(m.batch.Len))
-		return t.retell(func() error { return t.operator.Process(from.input, m.batch) })
+		return t.retell(func() error { return t.process(from.input, m.batch) })
 	case watermarkMessage:
 		from.watermark, from.idle = m.value, false
 		return t.mergeWatermarks()
@@ -175,6 +174,15 @@ func (t *task) handle(m message, from *lane) error {
 		return t.endLane(from, m.kind == completeMessage)
 	}
 	return nil
+}
+
+func (t *task) process(input int, batch *vec.Batch) error {
+	t.counts.rowsIn.Add(int64(batch.Len))
+	err := t.operator.Process(input, batch)
+	if vec.Borrows(t.operator) {
+		batch.Release()
+	}
+	return err
 }
 
 func (t *task) handlePartition(m message) {

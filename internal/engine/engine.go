@@ -17,6 +17,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/fed"
 	"github.com/freshet-sql/freshet/internal/settings"
+	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/storage"
 	"github.com/freshet-sql/freshet/timeattr"
 )
@@ -54,6 +55,7 @@ type Engine struct {
 	running    sync.WaitGroup
 	closing    atomic.Bool // set under mu
 	budget     dataflow.Budget
+	pool       vec.Pool
 
 	// timeline is locked after mu, if both are.
 	timeline  dataflow.Timeline

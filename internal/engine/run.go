@@ -39,7 +39,7 @@ func (j *Job) prepare() error {
 	x := j.execution
 	r := &run{job: j, settled: make(chan struct{})}
 	config := dataflow.Config{BatchSize: x.options.BatchSize, Clock: x.config.Clock, OnDrop: x.dropHandler(j.Name), Timeline: &x.timeline}
-	config.Budget, config.MemoryLimit = &x.budget, x.options.QueryBudget
+	config.Budget, config.MemoryLimit, config.Pool = &x.budget, x.options.QueryBudget, &x.pool
 	if x.env.MiniBatch {
 		config.MiniBatch = &dataflow.MiniBatch{Rows: x.options.MiniBatchRows, Latency: x.options.MiniBatchLatency}
 	}

@@ -7,8 +7,8 @@ const BatchSize = 1024
 
 // Batch is a run of changes, stored by column.
 //
-// Once a batch has been sent on, neither it nor its vectors ever change. So any number of
-// operators can read it at once, and a projection can pass a column along without copying.
+// Once a batch has been sent on, neither it nor its vectors change while anyone has them: see [Pool].
+// So any number of operators can read it at once, and a projection can pass a column along without copying.
 type Batch struct {
 	Len     int
 	Columns []*Vector

@@ -17,6 +17,8 @@ type Vector struct {
 	Strings []string
 	// Nulls is empty if no value is NULL, and otherwise as long as the vector.
 	Nulls []bool
+
+	loan *loan // nil unless the memory is a [Pool]'s
 }
 
 // New returns an empty vector for values of type t, with room for capacity of them.
@@ -161,7 +163,7 @@ func (v *Vector) Clone() *Vector {
 // Slice returns the values from start up to end, sharing v's memory.
 func (v *Vector) Slice(start, end int) *Vector {
 	return &Vector{
-		Layout: v.Layout, Ints: window(v.Ints, start, end), Floats: window(v.Floats, start, end),
+		Layout: v.Layout, loan: v.loan, Ints: window(v.Ints, start, end), Floats: window(v.Floats, start, end),
 		Wides: window(v.Wides, start, end), Strings: window(v.Strings, start, end), Nulls: window(v.Nulls, start, end),
 	}
 }

@@ -51,7 +51,7 @@ func (d *differ) emit(keys, values []*vec.Vector, steps []transition) {
 	if !slices.ContainsFunc(kinds, func(kind changelog.Kind) bool { return kind != changelog.Insert }) {
 		kinds = nil
 	}
-	columns := append(vec.TakeAll(keys, d.keyRows), vec.TakeAll(values, d.valueRows)...)
+	columns := append(d.host.Pool().TakeAll(keys, d.keyRows), d.host.Pool().TakeAll(values, d.valueRows)...)
 	d.host.Emit(&vec.Batch{Len: len(d.keyRows), Columns: columns, Kinds: kinds})
 }
 

@@ -47,10 +47,20 @@ func (c *OnClock) Process(input int, batch *vec.Batch) error {
 	}
 	stamped := *batch
 	stamped.Columns = slices.Clone(batch.Columns)
-	stamped.Columns[c.times[input]] = &vec.Vector{Ints: slices.Repeat([]int64{c.now}, batch.Len)}
+	times := c.host.Pool().Vector(vec.Int, batch.Len)
+	for row := range times.Ints {
+		times.Ints[row] = c.now
+	}
+	stamped.Columns[c.times[input]] = times
+	if stamped.Hold(); c.Borrows() {
+		defer stamped.Release()
+	}
 	defer c.Schedule()
 	return c.inner.Process(input, &stamped)
 }
+
+// Borrows implements [vec.Borrower].
+func (c *OnClock) Borrows() bool { return vec.Borrows(c.inner) }
 
 func (c *OnClock) catchUp(now int64) error {
 	if now <= c.now {

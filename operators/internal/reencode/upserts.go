@@ -50,7 +50,7 @@ func (u *toUpserts) Process(_ int, batch *vec.Batch) error {
 		kinds.Add(kind)
 		u.kept, replacing = append(u.kept, int32(row)), false
 	}
-	u.host.Emit(kinds.Batch(vec.TakeAll(batch.Columns, u.kept)))
+	u.host.Emit(kinds.Batch(u.host.Pool().TakeAll(batch.Columns, u.kept)))
 	return nil
 }
 
