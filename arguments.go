@@ -21,6 +21,10 @@ func parse(text string, args []any, query bool) ([]engine.Request, error) {
 			if shared.Encoding = arg.mode(); !query || shared.Encoding == 0 {
 				return nil, diag.Errorf(diag.ErrInvalid, "only Query takes an Encoding: AsRetract, AsUpsert or AsAppend")
 			}
+		case Restriction:
+			if err := arg.apply(&shared, query); err != nil {
+				return nil, err
+			}
 		case WhenBehind:
 			return nil, diag.Errorf(diag.ErrInvalid, "only Query and Subscribe take a WhenBehind")
 		default:
@@ -52,7 +56,7 @@ func operand(arg any, at diag.Pos) compose.Text {
 		return compose.Names(at, "", string(arg))
 	case Grouped:
 		return compose.Failed(at.Errorf("GroupBy needs a Select after it"))
-	case Setting, Encoding:
+	case Setting, Encoding, Restriction:
 		return compose.Failed(at.Errorf("a %T belongs among the arguments of the call that runs the table", arg))
 	}
 	return compose.Value(at, arg)

@@ -49,6 +49,8 @@ type Catalog struct {
 	databases map[string]map[slot]Object
 	// Functions belong to no database.
 	Functions gofunc.Registry
+	// Partial means that this is what [Catalog.Only] has left of another.
+	Partial bool
 }
 
 type slot struct {
@@ -58,7 +60,22 @@ type slot struct {
 
 // New returns a catalog with only the default database.
 func New() *Catalog {
-	return &Catalog{map[string]map[slot]Object{DefaultDatabase: {}}, gofunc.Registry{}}
+	return &Catalog{databases: map[string]map[slot]Object{DefaultDatabase: {}}, Functions: gofunc.Registry{}}
+}
+
+// Only returns a copy for reading that has just the current database and what some paths stand for.
+// So no list, and no suggestion in an error, can give another name away.
+func (c *Catalog) Only(paths []ast.Path, current string) *Catalog {
+	part := &Catalog{databases: map[string]map[slot]Object{current: {}}, Functions: c.Functions, Partial: true}
+	for _, path := range paths {
+		if name, err := c.Qualify(path, current); err == nil && c.Visible(name) != nil {
+			if !part.HasDatabase(name.Database) {
+				part.AddDatabase(name.Database)
+			}
+			part.Put(c.Visible(name))
+		}
+	}
+	return part
 }
 
 // Databases lists the databases in order.

@@ -15,6 +15,8 @@ type Env struct {
 	Planning
 	// File, if not nil, infers the table that a path in quotes stands for.
 	File func(path string, hinted map[string]string) (*Table, error)
+	// Sandboxed means that the statements' own text may name no file, and have no OPTIONS hint.
+	Sandboxed bool
 	// Unfolds, if not nil, chooses materialized views to be read as plain ones.
 	Unfolds func(*Table) bool
 	// Rules, if not nil, are the only rewrites that may be applied.

@@ -34,7 +34,11 @@ func (x *execution) createTable(ctx context.Context, statement *ast.CreateTable)
 	if err != nil {
 		return outcome, err
 	}
-	if _, connected := table.Options["connector"]; !connected && !x.config.Unfed {
+	_, connected := table.Options["connector"]
+	if connected && x.Sandboxed {
+		return outcome, notAllowed("a new table with a 'connector'")
+	}
+	if !connected && !x.config.Unfed {
 		if err := x.addFedTable(ctx, table); err != nil {
 			return outcome, err
 		}

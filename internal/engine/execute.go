@@ -30,6 +30,10 @@ type Request struct {
 	Encoding changelog.Mode
 	// WhenBehind is what happens when its reader is. The default is to block.
 	WhenBehind result.Policy
+	// Sandboxed means that it may choose no connector or option, and change no setting.
+	Sandboxed bool
+	// Only, if not nil, lists the tables and views that exist for it. It must then be one that gives rows.
+	Only []ast.Path
 	// Check, if not nil, may refuse a statement that has been planned, before it starts.
 	Check func(Outline) error
 }
@@ -64,6 +68,7 @@ func GivesRows(statement ast.Statement) bool {
 type execution struct {
 	*Engine
 	Request
+	catalog *catalog.Catalog // the engine's, or the part that the request may see
 	options settings.Settings
 	env     *catalog.Env
 	ends    *ends
@@ -87,11 +92,14 @@ func (e *Engine) Execute(ctx context.Context, request Request) (Outcome, error) 
 	if err := cmp.Or(e.checkUnchanged(options.Checkpoints), checkBudgets(request.Settings)); err != nil {
 		return Outcome{}, err
 	}
-	x := &execution{Engine: e, Request: request, options: options}
+	x := &execution{Engine: e, Request: request, catalog: e.catalog, options: options}
+	if request.Only != nil {
+		x.catalog = e.catalog.Only(request.Only, e.database)
+	}
 	x.ends = &ends{execution: x}
 	x.env = &catalog.Env{
-		Catalog: e.catalog, Database: e.database, Params: request.Params, Tables: x.ends, Planning: options.Planning,
-		Expr: &expr.Env{Zone: options.Zone, Now: e.config.Clock.Now}, File: x.fileTable,
+		Catalog: x.catalog, Database: e.database, Params: request.Params, Tables: x.ends, Planning: options.Planning,
+		Expr: &expr.Env{Zone: options.Zone, Now: e.config.Clock.Now}, File: x.fileTable, Sandboxed: request.Sandboxed,
 	}
 	if options.Batch {
 		began := e.config.Clock.Now()
@@ -110,6 +118,11 @@ func (x *execution) contained(ctx context.Context) (outcome Outcome, err error) 
 }
 
 func (x *execution) run(ctx context.Context) (Outcome, error) {
+	if x.Sandboxed {
+		if err := checkSandboxed(x.Statement); err != nil {
+			return Outcome{}, err
+		}
+	}
 	switch statement := x.Statement.(type) {
 	case *ast.Query, *ast.Insert, *ast.StatementSet:
 		return x.planAndStart(ctx, statement)

@@ -4,7 +4,7 @@ import "github.com/freshet-sql/freshet/internal/ast"
 
 // fileTable reads a path in quotes. Its hints go into the inference, and so into the table's own options.
 func (b binder) fileTable(name *ast.TableName) (Relation, error) {
-	if b.File == nil {
+	if b.File == nil || b.Sandboxed {
 		return Relation{}, name.Errorf("a file cannot be read by its path here")
 	}
 	table, err := b.File(name.Path[0].Text, hintedOptions(name.Hints))

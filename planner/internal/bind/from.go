@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/freshet-sql/freshet/changelog"
@@ -65,7 +67,10 @@ func (b binder) namedTable(name *ast.TableName) (Relation, error) {
 		}
 	}
 	object, err := b.Catalog.Find(name.Path, b.database, cteNames...)
-	if err != nil {
+	if err != nil && b.Catalog.Partial && len(b.views) > 0 {
+		err = errHiddenTable
+	}
+	if err = cmp.Or(err, b.checkHints(name.Hints)); err != nil {
 		return Relation{}, err
 	}
 	options := hintedOptions(name.Hints)
@@ -97,6 +102,9 @@ func (b binder) expandCTE(named *cte) (Relation, error) {
 	return r.qualified(named.Name.Text).renamed(named.Name, named.Columns)
 }
 
+// errHiddenTable stands in for an error that would name a table which the statement may not see.
+var errHiddenTable = errors.New("a table is hidden")
+
 func (b binder) expandView(view *catalog.View, at diag.Pos) (Relation, error) {
 	name := diag.Quote(view.Name.String())
 	if slices.Contains(b.views, view) {
@@ -104,6 +112,9 @@ func (b binder) expandView(view *catalog.View, at diag.Pos) (Relation, error) {
 	}
 	inside := binder{Env: b.Env, database: view.Database, params: view.Params, views: append(slices.Clip(b.views), view), depth: b.depth}
 	r, err := inside.query(view.Query)
+	if errors.Is(err, errHiddenTable) && len(b.views) == 0 {
+		return r, at.Errorf("the view %s reads a table that this query may not", name)
+	}
 	if err != nil {
 		return r, err
 	}

@@ -12,6 +12,16 @@ import (
 
 // Hints other than OPTIONS and STATE_TTL steer Flink's choice of algorithm, and are ignored.
 
+// checkHints keeps sandboxed SQL from pointing a table elsewhere. A view's hints were checked when it was created.
+func (b binder) checkHints(hints []ast.Hint) error {
+	for _, hint := range hints {
+		if hint.Name == "OPTIONS" && b.Sandboxed && len(b.views) == 0 {
+			return hint.Errorf("an OPTIONS hint is not allowed in sandboxed SQL")
+		}
+	}
+	return nil
+}
+
 // hintedOptions returns the options of the OPTIONS hints, or nil.
 func hintedOptions(hints []ast.Hint) map[string]string {
 	var options map[string]string

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,7 @@ import (
 // Insert binds an INSERT statement.
 func (e *Env) Insert(insert *ast.Insert) (*plan.Sink, error) {
 	object, err := e.Catalog.Find(insert.Table, e.Database)
-	if err != nil {
+	if err = cmp.Or(err, e.binder().checkHints(insert.Hints)); err != nil {
 		return nil, err
 	}
 	table, ok := object.(*catalog.Table)
