@@ -48,8 +48,19 @@ func (v *Vector) hash(hashes []uint64) {
 	for i, value := range v.Wides {
 		hashes[i] = Mix(Mix(hashes[i], value.Lo), uint64(value.Hi))
 	}
-	for i, value := range v.Strings {
-		hashes[i] = Mix(hashes[i], HashText(value))
+	if len(v.Strings) > 0 {
+		hashTexts(hashes, v.Strings)
+	}
+}
+
+// hashTexts hashes a run of one string once.
+func hashTexts(hashes []uint64, texts []string) {
+	last, hash := texts[0], HashText(texts[0])
+	for i, text := range texts {
+		if !Identical(text, last) {
+			last, hash = text, HashText(text)
+		}
+		hashes[i] = Mix(hashes[i], hash)
 	}
 }
 
