@@ -8,7 +8,7 @@ func (t *texts) bytes() int {
 	return t.space + t.places.Bytes() + paged.SliceBytes(t.pages) + t.numbers.Bytes()
 }
 
-func (x *index) bytes() int { return paged.BytesOf[slot](x.slots) + paged.SliceBytes(x.directory) }
+func (x *index) bytes() int { return paged.BytesOf[bucket](x.buckets) + paged.SliceBytes(x.directory) }
 
 // Bytes returns the memory that the column holds.
 func (c *Column) Bytes() int {
@@ -17,8 +17,8 @@ func (c *Column) Bytes() int {
 
 // Bytes returns the memory that the keys hold.
 func (k *Keys) Bytes() int {
-	size := k.index.bytes() + k.hashOf.Bytes() + k.numbers.Bytes() + k.log.bytes() +
-		paged.SliceBytes(k.hashes) + paged.SliceBytes(k.homes) + paged.SliceBytes(k.ids)
+	size := k.index.bytes() + k.numbers.Bytes() + paged.SliceBytes(k.free) + k.log.bytes() +
+		paged.SliceBytes(k.hashes) + paged.SliceBytes(k.ids) + paged.SliceBytes(k.unsettled)
 	for _, column := range k.columns {
 		size += paged.BytesOf[Column](1) + column.Bytes()
 	}

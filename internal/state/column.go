@@ -45,7 +45,7 @@ func (c *Column) Set(id int32, value vec.Value) {
 
 // SetAll is [Column.Set] for each row of values in turn, under the number at the same position.
 func (c *Column) SetAll(ids []int32, values *vec.Vector) {
-	if c.layout != vec.Int || c.nulls.Len() > 0 || values.HasNulls() {
+	if !c.plainInts(values) {
 		for row, id := range ids {
 			c.Set(id, values.Get(row))
 		}
@@ -55,6 +55,27 @@ func (c *Column) SetAll(ids []int32, values *vec.Vector) {
 		c.words.Grow(int(id) + 1)
 		*c.words.At(id) = uint64(values.Ints[row])
 	}
+}
+
+// plainInts reports whether the column and some values for it are integers without a NULL.
+func (c *Column) plainInts(values *vec.Vector) bool {
+	return c.layout == vec.Int && c.nulls.Len()|len(values.Nulls) == 0
+}
+
+func (c *Column) setFrom(id int32, values *vec.Vector, row int) {
+	if !c.plainInts(values) {
+		c.Set(id, values.Get(row))
+		return
+	}
+	c.words.Grow(int(id) + 1)
+	*c.words.At(id) = uint64(values.Ints[row])
+}
+
+func (c *Column) holds(id int32, values *vec.Vector, row int) bool {
+	if c.plainInts(values) {
+		return *c.words.At(id) == uint64(values.Ints[row])
+	}
+	return c.Get(id) == values.Get(row)
 }
 
 // Release frees any space that a value takes beyond its slot.
@@ -105,15 +126,14 @@ func (c *Column) Take(ids []int32) *vec.Vector {
 	return out
 }
 
-// confirm replaces by None each of ids whose value differs from its row of values.
+// confirm replaces by None each of ids whose value differs from its row of values. The column must not be empty.
 func (c *Column) confirm(ids []int32, values *vec.Vector) {
 	plain := c.nulls.Len() == 0 && !values.HasNulls()
 	switch {
 	case plain && c.layout == vec.Int:
 		for i, value := range values.Ints {
-			if id := ids[i]; id != None && *c.words.At(id) != uint64(value) {
-				ids[i] = None
-			}
+			// None has all bits set, so it stays whatever number 0 holds.
+			ids[i] |= -int32(vec.Bit(*c.words.At(max(ids[i], 0)) != uint64(value)))
 		}
 	case plain && c.layout == vec.String:
 		for i, value := range values.Strings {

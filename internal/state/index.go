@@ -1,75 +1,93 @@
 package state
 
+import (
+	"runtime"
+
+	"github.com/freshet-sql/freshet/internal/paged"
+)
+
 // index finds numbers by a 32-bit hash. Its owner tells apart the entries whose hashes collide.
 //
-// It is a directory of open-addressing segments, chosen by the hash's top bits. A segment doubles
+// It is a directory of hash tables, the segments, chosen by the hash's top bits. A segment doubles
 // until it is of full size and from then on splits, so no step of growth moves more than one segment.
 type index struct {
 	directory []segment
 	depth     uint8 // how many top bits choose a directory entry
-	slots     int   // of all segments
+	buckets   int   // of all segments
 }
 
 // segment is a view of one table. Neighbouring directory entries may share it.
+// An entry is in the bucket that its hash's low bits name or, if that was full, in the next that had room.
 type segment struct {
-	slots []slot
+	buckets []bucket
 	*segmentUse
 }
 
 type segmentUse struct {
-	used  int
+	room  int   // for more entries
 	depth uint8 // how many top bits all its hashes have in common
 }
 
-// slot is a hash in the high half and a number plus one in the low half. Zero is an empty slot.
-type slot uint64
-
 const (
-	firstSegmentSlots = 8
-	fullSegmentSlots  = 1 << 15
-	deepestSplit      = 17 // the bits of a hash that the position in a full segment leaves over
+	positionBits       = 12
+	fullSegmentBuckets = 1 << positionBits
+	deepestSplit       = 32 - positionBits
 )
 
-func newSlot(hash uint32, id int32) slot { return slot(hash)<<32 | slot(id+1) }
+func newIndex() index { return index{directory: []segment{newSegment(1, 0)}, buckets: 1} }
 
-func (s slot) hash() uint32 { return uint32(s >> 32) }
-
-func (s slot) id() int32 { return int32(s) - 1 }
-
-func newIndex() index {
-	return index{directory: []segment{newSegment(firstSegmentSlots, 0)}, slots: firstSegmentSlots}
+func newSegment(buckets int, depth uint8) segment {
+	return segment{paged.Make[bucket](buckets), &segmentUse{room: capacity(buckets), depth: depth}}
 }
 
-func newSegment(slots int, depth uint8) segment {
-	return segment{make([]slot, slots), &segmentUse{depth: depth}}
-}
+// capacity leaves a fifth of the slots empty, so that few entries pass their own bucket.
+func capacity(buckets int) int { return buckets * bucketSlots * 4 / 5 }
 
-func (x *index) segment(hash uint32) *segment { return &x.directory[uint64(hash)<<x.depth>>32] }
+func (x *index) segment(hash uint32) *segment { return &x.directory[uint64(hash)<<(x.depth&63)>>32] }
 
-// home returns the slot where the search for a hash begins.
-func (x *index) home(hash uint32) slot {
-	slots := x.segment(hash).slots
-	return slots[hash&uint32(len(slots)-1)]
-}
+// at returns the bucket at a position, which may have wrapped.
+func (s *segment) at(position uint32) *bucket { return &s.buckets[position&uint32(len(s.buckets)-1)] }
 
-// first returns the first entry with this hash, or None.
-func (x *index) first(hash uint32) int32 {
-	slots := x.segment(hash).slots
-	mask := uint32(len(slots) - 1)
-	for at := hash; ; at++ {
-		if s := slots[at&mask]; s == 0 || s.hash() == hash {
-			return s.id()
-		}
+// guess sets each of ids to an entry that is likely to have the low half of the hash at its position, or to None.
+func (x *index) guess(ids []int32, hashes []uint64) {
+	if len(x.directory) > 1 {
+		x.warm(hashes)
 	}
+	directory, shift := x.directory, (32-x.depth)&63
+	for row, wide := range hashes[:len(ids)] {
+		in := &directory[uint64(uint32(wide))>>shift]
+		b := in.at(uint32(wide))
+		set := b.matching(uint32(wide))
+		// Whether a key is there is seldom predictable, so that alone takes no branch.
+		if b.passed()&uint64(set.none()) != 0 {
+			b = in.at(uint32(wide) + 1)
+			set = b.matching(uint32(wide))
+		}
+		ids[row] = b.firstOf(set).id() | int32(set.none())
+	}
+}
+
+// warm brings buckets into the cache. In a loop this short, the processor waits for many of them at once.
+func (x *index) warm(hashes []uint64) {
+	var sum uint64
+	for _, hash := range hashes {
+		sum += x.segment(uint32(hash)).at(uint32(hash)).tags
+	}
+	runtime.KeepAlive(sum)
 }
 
 // find returns the slot of the entry with this hash that matches, or nil.
 func (x *index) find(hash uint32, matches func(id int32) bool) *slot {
-	slots := x.segment(hash).slots
-	mask := uint32(len(slots) - 1)
-	for at := hash; slots[at&mask] != 0; at++ {
-		if s := &slots[at&mask]; s.hash() == hash && matches(s.id()) {
-			return s
+	in := x.segment(hash)
+	for step := range uint32(len(in.buckets)) {
+		b := in.at(hash + step)
+		for set := b.matching(hash); set != 0; set = set.rest() {
+			if s := b.firstOf(set); s.hash() == hash && matches(s.id()) {
+				return s
+			}
+		}
+		if b.passed() == 0 {
+			break
 		}
 	}
 	return nil
@@ -77,7 +95,7 @@ func (x *index) find(hash uint32, matches func(id int32) bool) *slot {
 
 func (x *index) insert(hash uint32, id int32) {
 	target := x.segment(hash)
-	for target.used >= len(target.slots)/4*3 {
+	for target.room <= 0 {
 		x.expand(hash)
 		target = x.segment(hash)
 	}
@@ -85,54 +103,67 @@ func (x *index) insert(hash uint32, id int32) {
 }
 
 func (s *segment) place(entry slot) {
-	mask := uint32(len(s.slots) - 1)
-	at := entry.hash() & mask
-	for s.slots[at] != 0 {
-		at = (at + 1) & mask
-	}
-	s.slots[at] = entry
-	s.used++
-}
-
-// remove takes out an entry that is there, and closes the gap so that no tombstone is left.
-func (x *index) remove(hash uint32, id int32) {
-	target := x.segment(hash)
-	slots, mask := target.slots, uint32(len(target.slots)-1)
-	gap := hash & mask
-	for slots[gap] != newSlot(hash, id) {
-		gap = (gap + 1) & mask
-	}
-	for at := (gap + 1) & mask; slots[at] != 0; at = (at + 1) & mask {
-		if (at-slots[at].hash())&mask >= (at-gap)&mask {
-			slots[gap], gap = slots[at], at
+	s.room--
+	for at := entry.hash(); ; at++ {
+		b := s.at(at)
+		if empty := b.empty(); empty != 0 {
+			b.put(empty, entry)
+			return
 		}
+		b.countPassing(1)
 	}
-	slots[gap] = 0
-	target.used--
 }
 
-// expand replaces the segment of a hash by a larger one, or by two.
+// remove takes out an entry that is there.
+func (x *index) remove(hash uint32, id int32) {
+	from := x.segment(hash)
+	from.room++
+	for at := hash; !from.at(at).remove(newSlot(hash, id)); at++ {
+		from.at(at).countPassing(-1)
+	}
+}
+
+// expand replaces the segment of a hash by a larger one, or moves half of its entries to a new one.
 func (x *index) expand(hash uint32) {
 	old := *x.segment(hash)
-	var parts []segment
-	if len(old.slots) < fullSegmentSlots || old.depth == deepestSplit {
-		parts = []segment{newSegment(2*len(old.slots), old.depth)}
+	size := len(old.buckets)
+	if x.buckets += size; size < fullSegmentBuckets || old.depth == deepestSplit {
+		x.assign(hash, newSegment(2*size, old.depth))
 	} else {
-		parts = []segment{newSegment(fullSegmentSlots, old.depth+1), newSegment(fullSegmentSlots, old.depth+1)}
 		if old.depth == x.depth {
 			x.doubleDirectory()
 		}
+		old.room, old.depth = capacity(size), old.depth+1
+		x.assign(hash|1<<(32-old.depth), newSegment(size, old.depth))
 	}
-	x.slots += len(old.slots)
-	span := 1 << (x.depth - old.depth)
+	x.replace(old.buckets)
+}
+
+// assign makes a segment that of all the hashes which share its top bits with this one.
+func (x *index) assign(hash uint32, to segment) {
+	span := 1 << (x.depth - to.depth)
 	start := int(uint64(hash)<<x.depth>>32) &^ (span - 1)
 	for i := range span {
-		x.directory[start+i] = parts[i*len(parts)/span]
+		x.directory[start+i] = to
 	}
-	for _, entry := range old.slots {
-		if entry != 0 {
-			x.segment(entry.hash()).place(entry)
+}
+
+// replace empties buckets, which may still be in use, and places their entries anew.
+func (x *index) replace(buckets []bucket) {
+	var strays []slot // These wait, as they might go to a bucket that is yet to be emptied.
+	for at := range buckets {
+		old := buckets[at]
+		buckets[at].tags = 0
+		for set := old.filled(); set != 0; set = set.rest() {
+			if entry := *old.firstOf(set); int(entry.hash())&(len(buckets)-1) == at {
+				x.segment(entry.hash()).place(entry)
+			} else {
+				strays = append(strays, entry)
+			}
 		}
+	}
+	for _, entry := range strays {
+		x.segment(entry.hash()).place(entry)
 	}
 }
 

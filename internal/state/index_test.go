@@ -9,14 +9,16 @@ import (
 )
 
 func TestIndexAgreesWithAMap(t *testing.T) {
+	const full = fullSegmentBuckets * bucketSlots
 	for name, c := range map[string]struct {
 		entries  int
 		hash     func(*rand.Rand) uint32
 		segments int // at least
 	}{
-		"uniform hashes split evenly":        {4 * fullSegmentSlots, (*rand.Rand).Uint32, 8},
-		"a common prefix splits one way":     {fullSegmentSlots, func(r *rand.Rand) uint32 { return r.Uint32() >> 3 }, 16},
+		"uniform hashes split evenly":        {4 * full, (*rand.Rand).Uint32, 8},
+		"a common prefix splits one way":     {full, func(r *rand.Rand) uint32 { return r.Uint32() >> 3 }, 16},
 		"equal hashes wrap around the slots": {500, func(r *rand.Rand) uint32 { return -r.Uint32N(20) }, 1},
+		"more pass a bucket than it counts":  {1000, func(*rand.Rand) uint32 { return 0 }, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			random, x := rand.New(rand.NewPCG(1, 2)), newIndex()
@@ -36,7 +38,7 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 			}
 			assert.GreaterOrEqual(t, len(x.directory), c.segments)
 			for _, s := range x.directory {
-				assert.LessOrEqual(t, len(s.slots), fullSegmentSlots)
+				assert.LessOrEqual(t, len(s.buckets), fullSegmentBuckets)
 			}
 		})
 	}

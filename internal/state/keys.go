@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
@@ -10,19 +12,19 @@ import (
 type Keys struct {
 	columns []*Column
 	index   index
-	hashOf  paged.Array[uint32]
 	numbers paged.Numbers
-	log     *Log // nil unless the keys have entries of their own
+	free    bitmap // the numbers that deleted keys have left
+	log     *Log   // nil unless the keys have entries of their own
 
-	hashes []uint64 // of the batch in hand
-	homes  []slot
-	ids    []int32
-	read   []*vec.Vector // of the entries in hand
+	hashes         []uint64 // of the batch in hand
+	ids, unsettled []int32
+	key            []vec.Value
+	read           []*vec.Vector // of the entries in hand
 }
 
 // NewKeys returns an empty table for keys with these columns.
 func NewKeys(layouts []vec.Layout) *Keys {
-	k := &Keys{index: newIndex()}
+	k := &Keys{index: newIndex(), key: make([]vec.Value, len(layouts))}
 	for _, layout := range layouts {
 		k.columns = append(k.columns, NewColumn(layout))
 	}
@@ -35,76 +37,88 @@ func (k *Keys) Len() int { return k.numbers.Len() }
 // Bound returns a number above that of every key.
 func (k *Keys) Bound() int { return k.numbers.Bound() }
 
-// Add returns the number of each of n rows' keys, adding those that are new.
+// Add returns the number of each of n rows' keys, adding those that are new in the order of their rows.
 // The result is valid until the next Add or Find.
 func (k *Keys) Add(columns []*vec.Vector, n int) []int32 {
-	ids := k.guess(columns, n)
-	for row, id := range ids {
+	for _, row := range k.guess(columns, n) {
+		id := k.search(columns, int(row))
 		if id == None {
-			if ids[row] = k.search(columns, row); ids[row] == None {
-				ids[row] = k.insert(columns, row)
-			}
+			id = k.insert(columns, int(row))
 		}
-	}
-	return ids
-}
-
-// Find is like [Keys.Add], but gives None for a key that is not there.
-func (k *Keys) Find(columns []*vec.Vector, n int) []int32 {
-	ids := k.guess(columns, n)
-	for row, id := range ids {
-		if id == None {
-			ids[row] = k.search(columns, row)
-		}
-	}
-	return ids
-}
-
-// guess settles the rows whose key is the first entry with its hash, which is nearly all that are
-// there. Each pass is a short loop whose cache misses the processor can overlap.
-func (k *Keys) guess(columns []*vec.Vector, n int) []int32 {
-	k.hashes, k.ids = vec.HashRows(k.hashes, columns, n), vec.Resized(k.ids, n)
-	// This loop has no branch that waits for a slot, so all its misses are under way at once.
-	k.homes = vec.Resized(k.homes, n)
-	for row, hash := range k.hashes {
-		k.homes[row] = k.index.home(uint32(hash))
-	}
-	for row, hash := range k.hashes {
-		if home := k.homes[row]; home == 0 || home.hash() == uint32(hash) {
-			k.ids[row] = home.id()
-		} else {
-			k.ids[row] = k.index.first(uint32(hash))
-		}
-	}
-	for i, column := range k.columns {
-		column.confirm(k.ids, columns[i])
+		k.ids[row] = id
 	}
 	return k.ids
 }
 
-func (k *Keys) search(columns []*vec.Vector, row int) int32 {
-	found := k.index.find(uint32(k.hashes[row]), func(id int32) bool {
-		for i, column := range k.columns {
-			if column.Get(id) != columns[i].Get(row) {
-				return false
-			}
+// Find is like [Keys.Add], but gives None for a key that is not there.
+func (k *Keys) Find(columns []*vec.Vector, n int) []int32 {
+	for _, row := range k.guess(columns, n) {
+		k.ids[row] = k.search(columns, int(row))
+	}
+	return k.ids
+}
+
+// guess settles the rows whose key is the index's first guess, which is nearly all that are
+// there, and returns the others. Each pass is a short loop whose cache misses the processor can overlap.
+func (k *Keys) guess(columns []*vec.Vector, n int) []int32 {
+	ids := vec.Resized(k.ids, n)
+	k.ids = ids
+	if id := k.soleKey(columns, n); id != None {
+		for row := range ids {
+			ids[row] = id
 		}
-		return true
-	})
-	if found == nil {
+		return nil
+	}
+	k.hashes = vec.HashRows(k.hashes, columns, n)
+	if k.index.guess(ids, k.hashes); k.Len() > 0 {
+		for i, column := range k.columns {
+			column.confirm(ids, columns[i])
+		}
+	}
+	unsettled, count := vec.Resized(k.unsettled, n), 0
+	for row, id := range ids {
+		unsettled[count] = int32(row)
+		count += int(vec.Bit(id == None))
+	}
+	k.unsettled = unsettled
+	return unsettled[:count]
+}
+
+// soleKey returns the number of the key that several rows all have, or None.
+func (k *Keys) soleKey(columns []*vec.Vector, n int) int32 {
+	if n < 2 || slices.ContainsFunc(columns, (*vec.Vector).MayVary) {
 		return None
 	}
-	return found.id()
+	defer clear(k.key)
+	for i, column := range columns {
+		k.key[i] = column.Get(0)
+	}
+	return k.Lookup(k.key)
+}
+
+func (k *Keys) search(columns []*vec.Vector, row int) int32 {
+	if found := k.index.find(uint32(k.hashes[row]), func(id int32) bool { return k.holds(id, columns, row) }); found != nil {
+		return found.id()
+	}
+	return None
+}
+
+func (k *Keys) holds(id int32, columns []*vec.Vector, row int) bool {
+	for i, column := range k.columns {
+		if !column.holds(id, columns[i], row) {
+			return false
+		}
+	}
+	return true
 }
 
 func (k *Keys) insert(columns []*vec.Vector, row int) int32 {
-	id, hash := k.numbers.Take(), uint32(k.hashes[row])
+	id := k.numbers.Take()
+	k.free.remove(id)
 	for i, column := range k.columns {
-		column.Set(id, columns[i].Get(row))
+		column.setFrom(id, columns[i], row)
 	}
-	k.hashOf.Grow(int(id) + 1)
-	*k.hashOf.At(id) = hash
-	k.index.insert(hash, id)
+	k.index.insert(uint32(k.hashes[row]), id)
 	return id
 }
 
@@ -114,17 +128,18 @@ func (k *Keys) Delete(id int32) {
 		return
 	}
 	k.log.Remove(id)
-	k.index.remove(*k.hashOf.At(id), id)
-	for _, column := range k.columns {
+	for i, column := range k.columns {
+		k.key[i] = column.Get(id)
 		column.Release(id)
 	}
+	k.index.remove(uint32(vec.HashValues(k.key)), id)
+	clear(k.key)
+	k.free.add(id)
 	k.numbers.Give(id)
 }
 
 // Has reports whether a number below [Keys.Bound] belongs to a key.
-func (k *Keys) Has(id int32) bool {
-	return k.index.find(*k.hashOf.At(id), func(other int32) bool { return other == id }) != nil
-}
+func (k *Keys) Has(id int32) bool { return !k.free.has(id) }
 
 // Column returns the stored values of one column of the keys, for reading.
 func (k *Keys) Column(i int) *Column { return k.columns[i] }

@@ -89,6 +89,22 @@ func TestKeysTellCollidingHashesApart(t *testing.T) {
 	assert.True(t, slices.Equal(want, keys.Find([]*vec.Vector{column}, count)))
 }
 
+func TestKeysOfABatchThatRepeatsOneRow(t *testing.T) {
+	keys := NewKeys([]vec.Layout{vec.Int, vec.String})
+	batch := func(numbers []int64, texts ...string) []*vec.Vector {
+		return []*vec.Vector{{Ints: numbers}, {Layout: vec.String, Strings: texts}}
+	}
+	const text = "ab"
+	same := batch([]int64{7, 7, 7}, text, text, strings.Clone(text))
+	assert.Equal(t, []int32{None, None, None}, keys.Find(same, 3))
+	assert.Equal(t, []int32{0, 0, 0}, keys.Add(same, 3))
+	assert.Equal(t, []int32{0, 0, 0}, keys.Add(same, 3))
+	assert.Equal(t, []int32{0, 0, 1}, keys.Add(batch([]int64{7, 7, 8}, text, text, text), 3))
+	assert.Equal(t, []int32{0, 0, 2}, keys.Add(batch([]int64{7, 7, 7}, text, text, text[:1]), 3))
+	same[0].SetNull(1)
+	assert.Equal(t, []int32{0, 3, 0}, keys.Add(same, 3))
+}
+
 func TestKeysWithoutColumnsAreOne(t *testing.T) {
 	keys := NewKeys(nil)
 	assert.Equal(t, []int32{None}, keys.Find(nil, 1))
