@@ -8,7 +8,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
-// Codec turns the rows of a batch into strings and back, a column at a time.
+// Codec turns the rows of a batch into strings and back.
 //
 // A row is a bitmap of NULLs, then a field for each column, then the bytes of its strings. A
 // string's field is its offset and length. Equal rows give equal strings, and none is empty:
@@ -16,20 +16,22 @@ import (
 type Codec struct {
 	layouts   []vec.Layout
 	offsets   []int // of each column's field
+	texts     []int // the columns of the String layout
 	fixedSize int
 
-	buffer       []byte
-	starts, ends []int
-	rows         []string
+	buffer []byte
+	rows   []string
 }
 
 // NewCodec returns a codec for rows with these columns.
 func NewCodec(layouts []vec.Layout) *Codec {
 	c := &Codec{layouts: layouts, fixedSize: len(layouts)/8 + 1}
-	for _, layout := range layouts {
+	for i, layout := range layouts {
 		c.offsets = append(c.offsets, c.fixedSize)
 		if c.fixedSize += 8; layout == vec.Wide {
 			c.fixedSize += 8
+		} else if layout == vec.String {
+			c.texts = append(c.texts, i)
 		}
 	}
 	return c
@@ -37,62 +39,76 @@ func NewCodec(layouts []vec.Layout) *Codec {
 
 // Encode returns n rows. They are overwritten by the next call, so a store must copy them.
 func (c *Codec) Encode(columns []*vec.Vector, n int) []string {
-	c.layOut(columns, n)
-	for i, column := range columns {
-		c.encodeColumn(i, column)
+	total := n * c.fixedSize
+	for _, i := range c.texts {
+		for row, text := range columns[i].Strings {
+			if !columns[i].IsNull(row) {
+				total += len(text)
+			}
+		}
 	}
+	free := c.scratch(total)
 	c.rows = vec.Resized(c.rows, n)
-	for row, start := range c.starts {
-		c.rows[row] = vec.View(c.buffer[start:c.ends[row]])
+	for row := range c.rows {
+		size := c.put(free, columns, row)
+		c.rows[row], free = vec.View(free[:size]), free[size:]
 	}
 	return c.rows
 }
 
-// layOut finds where each row starts, and leaves each end just past the row's zeroed fields.
-func (c *Codec) layOut(columns []*vec.Vector, n int) {
-	sizes := vec.Resized(c.ends, n)
-	clear(sizes)
-	for _, column := range columns {
-		for row, text := range column.Strings {
-			if !column.IsNull(row) {
-				sizes[row] += len(text)
-			}
-		}
-	}
-	c.starts, c.ends = vec.Resized(c.starts, n), sizes
-	total := 0
-	for row, size := range sizes {
-		c.starts[row], c.ends[row] = total, total+c.fixedSize
-		total += c.fixedSize + size
-	}
-	if total > cap(c.buffer) {
-		c.buffer = make([]byte, total+total/4)
-	}
-	for _, start := range c.starts {
-		clear(c.buffer[start : start+c.fixedSize])
-	}
+// EncodeRow is [Codec.Encode] for a single row.
+func (c *Codec) EncodeRow(columns []*vec.Vector, row int) string {
+	b := c.scratch(c.size(columns, row))
+	return vec.View(b[:c.put(b, columns, row)])
 }
 
-func (c *Codec) encodeColumn(i int, column *vec.Vector) {
-	buffer, offset, put := c.buffer, c.offsets[i], binary.LittleEndian
-	for row, start := range c.starts {
-		field := buffer[start+offset:]
-		switch {
-		case column.IsNull(row):
-			buffer[start+i/8] |= 1 << (i % 8)
-		case column.Layout == vec.Int:
-			put.PutUint64(field, uint64(column.Ints[row]))
-		case column.Layout == vec.String:
-			text := column.Strings[row]
-			put.PutUint64(field, uint64(len(text))<<32|uint64(c.ends[row]-start))
-			c.ends[row] += copy(buffer[c.ends[row]:], text)
-		case column.Layout == vec.Float:
-			put.PutUint64(field, math.Float64bits(column.Floats[row]))
-		default:
-			put.PutUint64(field, column.Wides[row].Lo)
-			put.PutUint64(field[8:], uint64(column.Wides[row].Hi))
+func (c *Codec) scratch(size int) []byte {
+	if size > cap(c.buffer) {
+		c.buffer = make([]byte, size+size/4)
+	}
+	return c.buffer[:size]
+}
+
+func (c *Codec) size(columns []*vec.Vector, row int) int {
+	size := c.fixedSize
+	for _, i := range c.texts {
+		if column := columns[i]; !column.IsNull(row) {
+			size += len(column.Strings[row])
 		}
 	}
+	return size
+}
+
+// put writes a row at the start of b, and returns its size.
+func (c *Codec) put(b []byte, columns []*vec.Vector, row int) int {
+	end, order := c.fixedSize, binary.LittleEndian
+	for i, offset := range c.offsets {
+		if i&7 == 0 {
+			b[i>>3] = 0
+		}
+		switch column, field := columns[i], b[offset:offset+8]; {
+		case column.IsNull(row):
+			b[i>>3] |= 1 << (i & 7)
+			if order.PutUint64(field, 0); c.layouts[i] == vec.Wide {
+				order.PutUint64(b[offset+8:], 0)
+			}
+		case column.Layout == vec.Int:
+			order.PutUint64(field, uint64(column.Ints[row]))
+		case column.Layout == vec.String:
+			text := column.Strings[row]
+			order.PutUint64(field, uint64(len(text))<<32|uint64(end))
+			end += copy(b[end:], text)
+		case column.Layout == vec.Float:
+			order.PutUint64(field, math.Float64bits(column.Floats[row]))
+		default:
+			order.PutUint64(field, column.Wides[row].Lo)
+			order.PutUint64(b[offset+8:], uint64(column.Wides[row].Hi))
+		}
+	}
+	if len(c.offsets)&7 == 0 {
+		b[len(c.offsets)>>3] = 0 // the byte of the bitmap that has no column
+	}
+	return end
 }
 
 // Decode returns new vectors with the given rows. Their strings are parts of those rows.
@@ -109,16 +125,27 @@ func (c *Codec) Decode(rows []string) []*vec.Vector {
 func (c *Codec) DecodeColumn(i int, rows []string, out *vec.Vector) {
 	out.Layout = c.layouts[i]
 	out.Resize(len(rows))
-	offset := c.offsets[i]
-	for at, row := range rows {
-		switch {
-		case isNull(row, i):
-			out.SetNull(at)
-		case out.Layout == vec.Int:
-			out.Ints[at] = int64(vec.Uint64At(row, offset))
-		case out.Layout == vec.String:
-			out.Strings[at] = textAt(row, offset)
-		default:
+	switch offset := c.offsets[i]; out.Layout {
+	case vec.Int:
+		values := out.Ints[:len(rows)]
+		for at, row := range rows {
+			if isNull(row, i) {
+				out.SetNull(at)
+			} else {
+				values[at] = int64(fieldAt(row, offset))
+			}
+		}
+	case vec.String:
+		values := out.Strings[:len(rows)]
+		for at, row := range rows {
+			if isNull(row, i) {
+				out.SetNull(at)
+			} else {
+				values[at] = textAt(row, offset)
+			}
+		}
+	default:
+		for at, row := range rows {
 			out.Set(at, c.Value(row, i))
 		}
 	}
@@ -131,11 +158,11 @@ func (c *Codec) Value(row string, i int) vec.Value {
 	case isNull(row, i):
 		return vec.Null
 	case layout == vec.Int:
-		return vec.IntValue(int64(vec.Uint64At(row, offset)))
+		return vec.IntValue(int64(fieldAt(row, offset)))
 	case layout == vec.Float:
-		return vec.FloatValue(math.Float64frombits(vec.Uint64At(row, offset)))
+		return vec.FloatValue(math.Float64frombits(fieldAt(row, offset)))
 	case layout == vec.Wide:
-		return vec.WideValue(decimal.Int128{Lo: vec.Uint64At(row, offset), Hi: int64(vec.Uint64At(row, offset+8))})
+		return vec.WideValue(decimal.Int128{Lo: fieldAt(row, offset), Hi: int64(fieldAt(row, offset+8))})
 	}
 	return vec.StringValue(textAt(row, offset))
 }
@@ -153,7 +180,11 @@ func (c *Codec) Compare(a, b string, keys []vec.SortKey) int {
 
 func isNull(row string, column int) bool { return row == "" || row[column>>3]>>(column&7)&1 != 0 }
 
+func fieldAt(row string, offset int) uint64 {
+	return binary.LittleEndian.Uint64(vec.ReadOnlyBytes(row[offset : offset+8]))
+}
+
 func textAt(row string, offset int) string {
-	field := vec.Uint64At(row, offset)
+	field := fieldAt(row, offset)
 	return row[uint32(field):][:field>>32]
 }

@@ -1,6 +1,10 @@
 package state
 
-import "github.com/freshet-sql/freshet/internal/paged"
+import (
+	"runtime"
+
+	"github.com/freshet-sql/freshet/internal/paged"
+)
 
 // Lists keeps for each key a list of numbers in the order they were added.
 // A number is in at most one list. The zero value has only empty lists.
@@ -20,6 +24,22 @@ func (l *Lists) Append(key, id int32) {
 	*l.links.At(id) = link{previous: ends.previous}
 	l.neighbour(key, ends.previous).next = id + 1
 	ends.previous = id + 1
+}
+
+// warmToAppend reads the ends of some keys' lists, and then their last links, in loops whose cache misses overlap.
+func (l *Lists) warmToAppend(keys []int32) {
+	var sum int32
+	for _, key := range keys {
+		if uint(key) < uint(l.ends.Len()) {
+			sum += l.ends.At(key).previous
+		}
+	}
+	for _, key := range keys {
+		if uint(key) < uint(l.ends.Len()) {
+			sum += l.links.At(max(l.ends.At(key).previous-1, 0)).next
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 // Remove takes a number out of the list that it is in.

@@ -42,10 +42,24 @@ func (r *Rows) Bound() int { return r.numbers.Bound() }
 func (r *Rows) Add(key int32, row string) int32 {
 	id := r.numbers.Take()
 	r.texts.set(id, row)
+	r.enter(key, id, row)
+	return id
+}
+
+// AddEncoded is [Rows.Add] for a row of some columns, which is copied only once.
+func (r *Rows) AddEncoded(key int32, codec *Codec, columns []*vec.Vector, row int) int32 {
+	id := r.numbers.Take()
+	r.enter(key, id, r.texts.encode(id, codec, columns, row))
+	return id
+}
+
+// WarmToAdd brings into the cache what adding a row under each of some keys will change. It skips None.
+func (r *Rows) WarmToAdd(keys []int32) { r.lists.warmToAppend(keys) }
+
+func (r *Rows) enter(key, id int32, row string) {
 	if r.link(key, id, row); r.log != nil {
 		r.log.add(key, id, r.log.lastSerial+1)
 	}
-	return id
 }
 
 // link makes a row the newest of its key.

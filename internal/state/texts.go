@@ -47,28 +47,42 @@ func (t *texts) get(id int32) string {
 }
 
 func (t *texts) set(id int32, text string) {
-	t.places.Grow(int(id) + 1)
-	old := *t.places.At(id)
-	*t.places.At(id) = place{}
-	if old.length > 0 {
-		t.pages[old.page].live -= recordHeader + int(old.length)
-		t.reclaim(old.page)
-	}
-	if text != "" {
-		t.write(id, text)
+	if t.drop(id); text != "" {
+		copy(t.reserve(id, len(text)), text)
 	}
 }
 
-func (t *texts) write(id int32, text string) {
-	size := recordHeader + len(text)
+// encode is set for a row of some columns, which it writes straight into its page.
+func (t *texts) encode(id int32, codec *Codec, columns []*vec.Vector, row int) string {
+	t.drop(id)
+	room := t.reserve(id, codec.size(columns, row))
+	codec.put(room, columns, row)
+	return vec.View(room)
+}
+
+func (t *texts) drop(id int32) {
+	t.places.Grow(int(id) + 1)
+	if at := t.places.At(id); at.length > 0 {
+		old := *at
+		*at = place{}
+		t.pages[old.page].live -= recordHeader + int(old.length)
+		t.reclaim(old.page)
+	}
+}
+
+// reserve returns the room for a number's string, for the caller to fill.
+func (t *texts) reserve(id int32, length int) []byte {
+	size := recordHeader + length
 	for len(t.pages) == 0 || size > cap(t.pages[t.current].bytes)-len(t.pages[t.current].bytes) {
 		t.turnPage(size)
 	}
 	p := &t.pages[t.current]
-	p.bytes = binary.LittleEndian.AppendUint64(p.bytes, uint64(len(text))<<32|uint64(id))
-	*t.places.At(id) = place{t.current, uint32(len(p.bytes)), uint32(len(text))}
-	p.bytes = append(p.bytes, text...)
+	start := len(p.bytes)
+	p.bytes = p.bytes[:start+size]
 	p.live += size
+	binary.LittleEndian.PutUint64(p.bytes[start:], uint64(length)<<32|uint64(id))
+	*t.places.At(id) = place{t.current, uint32(start + recordHeader), uint32(length)}
+	return p.bytes[start+recordHeader:]
 }
 
 func (t *texts) turnPage(need int) {
@@ -103,7 +117,7 @@ func (t *texts) reclaim(number int32) {
 		header := binary.LittleEndian.Uint64(old.bytes[offset:])
 		id, at := int32(header), place{number, offset + recordHeader, uint32(header >> 32)}
 		if *t.places.At(id) == at {
-			t.write(id, vec.View(old.bytes[at.offset:at.offset+at.length]))
+			copy(t.reserve(id, int(at.length)), old.bytes[at.offset:])
 			left -= recordHeader + int(at.length)
 		}
 		offset = at.offset + at.length
@@ -111,4 +125,9 @@ func (t *texts) reclaim(number int32) {
 	t.pages[number] = page{}
 	t.space -= cap(old.bytes)
 	t.numbers.Give(number)
+}
+
+// SetEncoded stores a row of some columns as a value of the String layout, and returns it.
+func (c *Column) SetEncoded(id int32, codec *Codec, columns []*vec.Vector, row int) string {
+	return c.texts.encode(id, codec, columns, row)
 }

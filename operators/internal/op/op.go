@@ -2,6 +2,8 @@
 package op
 
 import (
+	"slices"
+
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
@@ -71,27 +73,29 @@ func NewKeyed(layout, key []*expr.Column) Keyed {
 // Of returns the number of each row's key, adding those that are new. It is valid until the next call.
 func (k Keyed) Of(batch *vec.Batch) []int32 { return k.Add(batch.Pick(k.Positions), batch.Len) }
 
-// Kinds gathers the kinds of an output batch, and stays empty while all are inserts.
+// Kinds gathers the kinds of an output batch, which gets none if all are inserts.
 type Kinds struct {
 	kinds []changelog.Kind
-	count int
+	mixed bool
 }
 
 // Add records the kind of the next change.
 func (k *Kinds) Add(kind changelog.Kind) {
-	if kind != changelog.Insert || k.kinds != nil {
-		k.kinds = append(append(k.kinds, make([]changelog.Kind, k.count-len(k.kinds))...), kind)
+	if k.kinds = append(k.kinds, kind); kind != changelog.Insert {
+		k.mixed = true
 	}
-	k.count++
 }
 
 // Len returns the number of changes so far.
-func (k *Kinds) Len() int { return k.count }
+func (k *Kinds) Len() int { return len(k.kinds) }
 
 // Batch returns the changes so far as a batch with these columns, and starts anew.
 func (k *Kinds) Batch(columns []*vec.Vector) *vec.Batch {
-	batch := &vec.Batch{Len: k.count, Columns: columns, Kinds: k.kinds}
-	*k = Kinds{}
+	batch := &vec.Batch{Len: len(k.kinds), Columns: columns}
+	if k.mixed {
+		batch.Kinds = slices.Clone(k.kinds)
+	}
+	k.kinds, k.mixed = k.kinds[:0], false
 	return batch
 }
 
