@@ -36,6 +36,8 @@ type assembler struct {
 	codecs  [2]*state.Codec
 	origins []origin
 	rows    []int32
+	// shares means that the columns are never filled again, so they may be the batch's own.
+	shares bool
 }
 
 func newAssembler(node *plan.Join, codecs [2]*state.Codec, columns []*expr.Column) assembler {
@@ -54,10 +56,10 @@ func newAssembler(node *plan.Join, codecs [2]*state.Codec, columns []*expr.Colum
 // assemble fills out from pairs whose own rows are those of a batch of the given input.
 // The batch may be nil if every own row is missing.
 func (a *assembler) assemble(out []*vec.Vector, input int, batch *vec.Batch, p *pairs) {
-	padded := false
+	padded, whole := false, batch != nil && len(p.own) == batch.Len
 	a.rows = vec.Resized(a.rows, len(p.own))
 	for i, row := range p.own {
-		a.rows[i], padded = max(row, 0), padded || row == noRow
+		a.rows[i], padded, whole = max(row, 0), padded || row == noRow, whole && int(row) == i
 	}
 	for i, from := range a.origins {
 		switch {
@@ -66,6 +68,8 @@ func (a *assembler) assemble(out []*vec.Vector, input int, batch *vec.Batch, p *
 			a.codecs[from.input].DecodeColumn(from.position, p.other, out[i])
 		case batch == nil:
 			a.codecs[input].DecodeColumn(from.position, make([]string, len(p.own)), out[i])
+		case whole && a.shares:
+			out[i] = batch.Columns[from.position]
 		default:
 			out[i].Gather(batch.Columns[from.position], a.rows)
 			if padded {
@@ -152,7 +156,7 @@ type output struct {
 
 func newOutput(node *plan.Join, codecs [2]*state.Codec, host op.Host) *output {
 	o := &output{assembler: newAssembler(node, codecs, node.Columns()), host: host, markAt: -1}
-	if node.Mark != nil {
+	if o.shares = true; node.Mark != nil {
 		o.markAt = expr.IndexOf(node.Columns(), node.Mark)
 	}
 	return o

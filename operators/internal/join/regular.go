@@ -85,25 +85,23 @@ func (j *Regular) EndInput(input int) {
 // Process implements [dataflow.Operator]. While it works on one input, the rows of the other stand
 // still, so it can find and test the partners of many rows before it applies the first.
 func (j *Regular) Process(input int, batch *vec.Batch) error {
-	var encoded []string
-	if j.stores(input) {
-		encoded = j.sides[input].codec.Encode(batch.Columns, batch.Len)
+	store := j.stores(input)
+	keys := j.identify(input, batch, store)
+	if store {
+		j.sides[input].rows.WarmToAdd(keys)
 	}
-	keys := j.identify(input, batch, encoded != nil)
 	j.out.begin(input, batch)
 	for start := 0; start < batch.Len && j.host.Lifetime().Err() == nil; {
 		end := j.findCandidates(input, keys, start)
 		if err := j.testCandidates(input, batch); err != nil {
 			return err
 		}
-		for rest := j.candidates; start < end; start++ {
-			count := 0
-			for count < len(rest) && rest[count].row == int32(start) {
-				count++
-			}
-			j.apply(change{input, batch, start, keys[start]}, encoded, rest[:count])
-			rest = rest[count:]
+		if j.kind == plan.InnerJoin && len(batch.Kinds) == 0 {
+			j.insertAll(input, batch, keys[:end], start)
+		} else {
+			j.applyEach(input, batch, keys[:end], start)
 		}
+		start = end
 	}
 	j.out.flush()
 	j.keys.sweep(j.hasRows)
@@ -127,7 +125,10 @@ func (j *Regular) hasRows(key int32) bool {
 // findCandidates lists the candidates of whole rows until there are enough, and returns the next row.
 func (j *Regular) findCandidates(input int, keys []int32, row int) int {
 	others := j.sides[1-input].rows
-	for j.candidates = j.candidates[:0]; row < len(keys) && len(j.candidates) < vec.BatchSize; row++ {
+	if j.candidates = j.candidates[:0]; others.Len() == 0 {
+		return len(keys)
+	}
+	for ; row < len(keys) && len(j.candidates) < vec.BatchSize; row++ {
 		if keys[row] == state.None || j.isMatchless(keys[row]) {
 			continue
 		}
@@ -172,12 +173,37 @@ type change struct {
 	key   int32
 }
 
-func (j *Regular) apply(c change, encoded []string, partners []candidate) {
+// insertAll is [Regular.applyEach] for inserts into an inner join, which do nothing but add rows and pairs.
+func (j *Regular) insertAll(input int, batch *vec.Batch, keys []int32, start int) {
+	for row := start; row < len(keys) && j.stores(input); row++ {
+		if keys[row] != state.None {
+			j.add(change{input, batch, row, keys[row]}, 0)
+		}
+	}
+	others := j.sides[1-input].rows
+	for _, c := range j.candidates {
+		j.out.add(changelog.Insert, c.row, others.Get(c.other))
+	}
+}
+
+// applyEach applies the rows from start on that have keys, whose partners are the candidates.
+func (j *Regular) applyEach(input int, batch *vec.Batch, keys []int32, start int) {
+	for row, rest := start, j.candidates; row < len(keys); row++ {
+		count := 0
+		for count < len(rest) && rest[count].row == int32(row) {
+			count++
+		}
+		j.apply(change{input, batch, row, keys[row]}, rest[:count])
+		rest = rest[count:]
+	}
+}
+
+func (j *Regular) apply(c change, partners []candidate) {
 	kind, matched := c.batch.Kind(c.row), len(partners) > 0
-	if encoded != nil && c.key != state.None {
+	if j.stores(c.input) && c.key != state.None {
 		var ok bool
 		// A row that can have no partner needs no state to be retracted, so it does not matter if it has expired.
-		if matched, ok = j.store(c, encoded[c.row], len(partners)); !ok && !j.isMatchless(c.key) {
+		if matched, ok = j.store(c, len(partners)); !ok && !j.isMatchless(c.key) {
 			j.host.Drop(dataflow.Unmatched, c.input, c.batch, c.row)
 			return
 		}
@@ -201,11 +227,11 @@ func insertOrDelete(kind changelog.Kind) changelog.Kind {
 }
 
 // store adds or retracts a row. It reports whether the row counts as matched, and false for ok if it was not there.
-func (j *Regular) store(c change, row string, partners int) (matched, ok bool) {
+func (j *Regular) store(c change, partners int) (matched, ok bool) {
 	own := &j.sides[c.input]
 	if c.batch.Kind(c.row).Retracts() {
 		j.keys.doubtful = append(j.keys.doubtful, c.key)
-		id := own.rows.Retract(c.key, row)
+		id := own.rows.Retract(c.key, own.codec.EncodeRow(c.batch.Columns, c.row))
 		if id == state.None {
 			return false, false
 		}
@@ -213,7 +239,13 @@ func (j *Regular) store(c change, row string, partners int) (matched, ok bool) {
 		// The stored count decides, since partners may have expired since the row was emitted.
 		return own.counted && *own.partners.At(id) > 0, true
 	}
-	id := own.rows.Add(c.key, row)
+	j.add(c, partners)
+	return partners > 0, true
+}
+
+func (j *Regular) add(c change, partners int) {
+	own := &j.sides[c.input]
+	id := own.rows.AddEncoded(c.key, own.codec, c.batch.Columns, c.row)
 	if own.counted {
 		own.partners.Grow(int(id) + 1)
 		*own.partners.At(id) = int32(partners)
@@ -223,7 +255,6 @@ func (j *Regular) store(c change, row string, partners int) (matched, ok bool) {
 		*own.keyOf.At(id) = c.key
 		own.expiry.Touch(id, j.host.Now())
 	}
-	return partners > 0, true
 }
 
 // meet emits what a change means for one of its partners.
