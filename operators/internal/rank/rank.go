@@ -2,6 +2,8 @@
 package rank
 
 import (
+	"slices"
+
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/plan"
@@ -21,13 +23,13 @@ type Operator interface {
 // Each is tracked in the journal that it is given.
 func Compile(node *plan.Rank, host op.Host, updating bool) func(*state.Journal) Operator {
 	layout := node.Input.Columns()
-	codec, order := state.NewCodec(op.Layouts(layout)), plan.SortKeys(layout, node.OrderBy)
+	codec, order := state.NewCodec(op.Layouts(layout)), newOrdering(plan.SortKeys(layout, node.OrderBy))
 	out := op.NewRowWriter(host, codec)
 	return func(journal *state.Journal) Operator {
 		host.Journal = journal
 		base := partitions{
-			Keeper: journal, node: node, host: host, codec: codec, order: order, out: out,
-			keys: op.NewKeyed(layout, node.PartitionBy), expiry: state.NewExpiry(int64(node.TTL)),
+			Keeper: journal, node: node, host: host, codec: codec, ordering: order, out: out,
+			keys: op.NewKeyed(layout, node.PartitionBy), expiry: state.NewExpiry(int64(node.TTL)), repeats: node.TTL != 0,
 		}
 		switch {
 		case node.KeepsOnlyKeys(updating):
@@ -37,23 +39,23 @@ func Compile(node *plan.Rank, host op.Host, updating bool) func(*state.Journal) 
 		case updating || node.Function != plan.RowNumber || node.Places != plan.Places{From: 1, To: 1}:
 			return newTopN(base, updating)
 		}
-		best := &keepBest{partitions: base, best: state.NewColumn(vec.String)}
-		best.track()
-		return best
+		return newKeepBest(base)
 	}
 }
 
 // partitions is what every form of the operator has.
 type partitions struct {
 	dataflow.Keeper
+	ordering
 	node   *plan.Rank
 	host   op.Host
 	codec  *state.Codec
-	order  []vec.SortKey
 	out    *op.RowWriter
 	keys   op.Keyed
 	expiry *state.Expiry
 	log    *state.Log // of keys
+	// repeats means that a row which is replaced by its equal is emitted, as it must be to renew the time to live of later state.
+	repeats bool
 }
 
 func (p *partitions) identify(batch *vec.Batch) []int32 {
@@ -65,14 +67,6 @@ func (p *partitions) identify(batch *vec.Batch) []int32 {
 	return keys
 }
 
-// prefix abbreviates a row's place in the order.
-func (p *partitions) prefix(batch *vec.Batch, row int) uint64 {
-	if len(p.order) == 0 {
-		return 0
-	}
-	return p.order[0].Prefix(batch.Columns[p.order[0].Column].Get(row))
-}
-
 func (p *partitions) emit(kind changelog.Kind, row string, place int64) {
 	if p.node.Number != nil {
 		p.out.AddNumbered(kind, row, place)
@@ -81,11 +75,22 @@ func (p *partitions) emit(kind changelog.Kind, row string, place int64) {
 	}
 }
 
+// firstPlaces returns the output columns for some rows of a batch, in rising order, that have each come first.
+func (p *partitions) firstPlaces(batch *vec.Batch, rows []int32) []*vec.Vector {
+	columns := slices.Clip(batch.Columns)
+	if len(rows) < batch.Len {
+		columns = vec.TakeAll(columns, rows)
+	}
+	if p.node.Number != nil {
+		columns = append(columns, &vec.Vector{Ints: slices.Repeat([]int64{1}, len(rows))})
+	}
+	return columns
+}
+
 // replace emits what turns one row at a place into another. "" is no row.
-// A row that is replaced by its equal is emitted only to renew the time to live of later state.
 func (p *partitions) replace(before, after string, place int64) {
 	switch {
-	case before == after && (p.expiry == nil || before == ""):
+	case before == after && (!p.repeats || before == ""):
 	case before == "":
 		p.emit(changelog.Insert, after, place)
 	case after == "":

@@ -37,7 +37,7 @@ func (k *keepBest) track() {
 			row, unshown := k.codec.ReadSaved(r), k.host.Release == plan.AtEnd
 			k.best.Set(key, vec.StringValue(row))
 			k.holders.Grow(int(key) + 1)
-			*k.holders.At(key) = holder{prefix: k.storedPrefix(row), filled: true, changed: unshown}
+			*k.holders.At(key) = holder{prefix: k.storedPrefix(row), filled: true, stored: true, changed: unshown}
 			if k.expiry.ReadTouched(r, key); unshown {
 				k.changed = append(k.changed, shownRow{key: key})
 			}

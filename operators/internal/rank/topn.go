@@ -18,6 +18,8 @@ import (
 type topN struct {
 	partitions
 	updating bool
+	// shifts means that each change is an insert whose effect on the places is emitted at once, with no snapshot.
+	shifts   bool
 	rows     *state.Rows
 	arrivals paged.Array[int64] // by row
 	arrived  int64
@@ -48,6 +50,7 @@ type removedRow struct{ key, id int32 }
 
 func newTopN(base partitions, updating bool) *topN {
 	t := &topN{partitions: base, updating: updating, rows: state.NewRows()}
+	t.shifts = !updating && t.host.Release == plan.EachRow && t.node.Positional()
 	if updating {
 		t.rows = state.NewRetractableRows()
 	}
@@ -71,15 +74,15 @@ func (t *topN) compareValues(a, b int32) int {
 func (t *topN) Process(_ int, batch *vec.Batch) error {
 	keys := t.identify(batch)
 	t.leaders.Grow(t.keys.Bound())
-	for i, row := range t.codec.Encode(batch.Columns, batch.Len) {
+	for i, prefix := range t.abbreviate(batch) {
 		kind := batch.Kind(i)
 		if !kind.Retracts() {
-			t.add(keys[i], t.prefix(batch, i), row)
-		} else if !t.retract(keys[i], t.prefix(batch, i), row) {
+			t.add(keys[i], prefix, batch, i)
+		} else if !t.retract(keys[i], prefix, t.codec.EncodeRow(batch.Columns, i)) {
 			t.host.Drop(dataflow.Unmatched, 0, batch, i)
 		}
 		// Between the halves of an update, the runner-up would seem for a moment to have moved up.
-		if t.host.Release == plan.EachRow && (kind != changelog.UpdateBefore || i+1 == batch.Len) {
+		if !t.shifts && t.host.Release == plan.EachRow && (kind != changelog.UpdateBefore || i+1 == batch.Len) {
 			t.showChanges()
 		}
 	}
@@ -89,28 +92,83 @@ func (t *topN) Process(_ int, batch *vec.Batch) error {
 	return nil
 }
 
-func (t *topN) add(key int32, prefix uint64, row string) {
+func (t *topN) add(key int32, prefix uint64, batch *vec.Batch, row int) {
 	top := t.leaders.At(key)
-	count := len(top.items)
-	if !t.updating && t.node.Function == plan.RowNumber && int64(count) == t.node.Places.To && prefix > top.items[count-1].Prefix {
-		return
+	if !t.updating && t.node.Function == plan.RowNumber && int64(len(top.items)) == t.node.Places.To {
+		if last := top.items[len(top.items)-1].Prefix; prefix > last || prefix == last && !t.node.LaterFirst && t.isWhole(prefix) {
+			return
+		}
 	}
-	t.place(key, state.Item{Prefix: prefix, ID: t.rows.Add(key, row)})
+	item := state.Item{Prefix: prefix, ID: t.rows.AddEncoded(key, t.codec, batch.Columns, row)}
+	if t.shifts {
+		t.shiftIn(key, item)
+	} else {
+		t.place(key, item)
+	}
+}
+
+// shiftIn is [topN.place] that emits the new row at its place, and each row after it one place further down.
+func (t *topN) shiftIn(key int32, item state.Item) {
+	top, places := t.leaders.At(key), t.node.Places
+	t.noteArrival(item.ID)
+	at := t.search(top.items, item)
+	top.items = append(t.withRoom(top.items), state.Item{ID: state.None})
+	row := t.rows.Get(item.ID)
+	for count := len(top.items); at < count && int64(at) < places.To; at++ {
+		displaced, old := top.items[at], ""
+		if at < count-1 {
+			old = t.rows.Get(displaced.ID)
+		}
+		if place := int64(at) + 1; place >= places.From {
+			t.replace(old, row, place)
+		}
+		top.items[at], item, row = item, displaced, old
+	}
+	if item.ID != state.None {
+		top.items = top.items[:places.To]
+		t.rows.Remove(key, item.ID)
+	}
+}
+
+// withRoom takes a partition that gets a second row straight to its full size, if that is small.
+func (t *topN) withRoom(items []state.Item) []state.Item {
+	const small = 16
+	if cap(items) == 1 {
+		return slices.Grow(items, int(min(t.node.Places.To, small-1)))
+	}
+	return items
+}
+
+// search returns how many of the sorted items come before one.
+func (t *topN) search(items []state.Item, item state.Item) int {
+	low, high := 0, len(items)
+	for low < high {
+		middle := (low + high) / 2
+		if other := items[middle]; other.Prefix < item.Prefix || other.Prefix == item.Prefix && t.rest.Compare(other, item) < 0 {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+func (t *topN) noteArrival(id int32) {
+	t.arrived++
+	t.arrivals.Grow(int(id) + 1)
+	*t.arrivals.At(id) = t.arrived
 }
 
 // place ranks a stored row as the latest to arrive.
 func (t *topN) place(key int32, item state.Item) {
 	top := t.leaders.At(key)
-	t.arrived++
-	t.arrivals.Grow(t.rows.Bound())
-	*t.arrivals.At(item.ID) = t.arrived
+	t.noteArrival(item.ID)
 	if next, ok := t.runnerUp(key); ok && t.rest.Compare(item, next) > 0 {
 		t.rest.Insert(key, item)
 		return
 	}
 	t.takeSnapshot(key)
-	at, _ := slices.BinarySearchFunc(top.items, item, t.rest.Compare)
-	top.items = slices.Insert(top.items, at, item)
+	top.items = slices.Insert(t.withRoom(top.items), t.search(top.items, item), item)
 	fit := t.fitting(top.items)
 	for _, displaced := range top.items[fit:] {
 		if t.updating {
@@ -136,7 +194,7 @@ func (t *topN) retract(key int32, prefix uint64, row string) bool {
 		return false
 	}
 	top := t.leaders.At(key)
-	if at, leads := slices.BinarySearchFunc(top.items, item, t.rest.Compare); leads {
+	if at := t.search(top.items, item); at < len(top.items) && top.items[at] == item {
 		t.takeSnapshot(key)
 		top.items = slices.Delete(top.items, at, at+1)
 		t.refill(key, top)
