@@ -23,7 +23,7 @@ func patterns() section {
 		{"REGEXP_COUNT", "@(s:string, regex:string)", "INT", withRegex(pure, regexpCount, vec.Null), "The number of matches."},
 		{"REGEXP_INSTR", "@(s:string, regex:string)", "INT", withRegex(pure, regexpPosition, vec.Null), "Where the first match starts, or 0."},
 		{"REGEXP_SUBSTR", "@(s:string, regex:string)", "STRING", withRegex(pure, regexpExtract, vec.Null), "The first match, or NULL."},
-		{"REGEXP_EXTRACT", "@(s:string, regex:string[, group:integer])", "STRING", withRegex(pure, regexpExtract, vec.Null),
+		{"REGEXP_EXTRACT", "@(s:string, regex:string[, group:integer])", "STRING", shortenedBy(extractByColumn, withRegex(pure, regexpExtract, vec.Null)),
 			"A group of the first match, by default all of it. NULL if there is none."},
 		{"REGEXP_EXTRACT_ALL", "@(s:string, regex:string[, group:integer])", "ARRAY<STRING>", withRegex(strict, regexpExtractAll, vec.Null),
 			"A group of every match, by default group 1. NULL if the regex has no such group."},
@@ -91,6 +91,42 @@ func regexpExtract(r *row, re *regex.Regexp) (vec.Value, error) {
 		return vec.Null, nil
 	}
 	return textOrNull(re.Group(int(group))), nil
+}
+
+// extractByColumn gives a constant pattern and group a loop of their own.
+func extractByColumn(call *expr.Call) expr.Expr {
+	pattern, known := constant(call.Args[1])
+	group := vec.IntValue(0)
+	if known && len(call.Args) > 2 {
+		group, known = constant(call.Args[2])
+	}
+	if !known || !call.Func.Total {
+		return call
+	}
+	return apply(call.Func.Name, pure, func(*expr.Call, *expr.Env) (expr.Kernel, error) {
+		re, err := compileRegex(pattern.Text())
+		return groupExtractor{re, group.Int()}.kernel, err
+	}, call.DataType, call.Args...)
+}
+
+type groupExtractor struct {
+	re    *regex.Regexp // nil if malformed
+	group int64
+}
+
+func (g groupExtractor) kernel(args []*vec.Vector, out *vec.Vector) error {
+	texts, exists := args[0].Strings, g.re != nil && g.group >= 0 && g.group <= int64(g.re.GroupCount())
+	for i, s := range texts {
+		chars.ReadAhead(texts, i)
+		found := exists && !out.IsNull(i) && g.re.Find(s)
+		if found {
+			out.Strings[i], found = g.re.Group(int(g.group))
+		}
+		if !found {
+			out.SetNull(i)
+		}
+	}
+	return nil
 }
 
 func textOrNull(text string, ok bool) vec.Value {

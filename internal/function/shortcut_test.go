@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/expr"
@@ -92,6 +94,46 @@ func TestTextsCompareAsInGo(t *testing.T) {
 		compareTexts(negate, results, a, b)
 		for i, got := range results {
 			require.Equal(t, vec.Bit((a[i] == b[i]) != negate), got)
+		}
+	}
+}
+
+func TestShortcutsOnStrings(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, write := range map[string]func() string{
+		"length": func() string {
+			return fmt.Sprintf("CHAR_LENGTH(REPLACE(x, '%s', '%s'))", pick(random, "a", "aa", "é", "aé/", ""), pick(random, "", "a", "é", "bb"))
+		},
+		"split": func() string {
+			return fmt.Sprintf("COALESCE(SPLIT_INDEX(x, '%s', %d), SPLIT_INDEX(x, '%s', %d))",
+				pick(random, "/", "a", "é", ""), random.IntN(30)-1, pick(random, "/", "a"), random.IntN(5))
+		},
+		"extract": func() string {
+			return fmt.Sprintf("REGEXP_EXTRACT(x, '%s'%s)", pick(random, "(/|^)a([^/]*)", "(b)|(é)", "(", ""), pick(random, "", ", -1", ", 1", ", 2", ", 3"))
+		},
+	} {
+		shortened := int64(0)
+		for range 60 {
+			values := randomTexts(random, 10<<random.IntN(5), "a", "a", "b", "/", "é", "\xa9")
+			shortened += vec.Bit(requireLiteralsChangeNothing(t, write(), types.String, values))
+		}
+		require.Greater(t, shortened, int64(10), name)
+	}
+}
+
+func TestChangingCaseAgreesWithUnicode(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, caser := range map[string]cases.Caser{"LOWER": cases.Lower(language.Und), "UPPER": cases.Upper(language.Und)} {
+		for longest := range 40 {
+			b := new(testBinder)
+			e, err := Call(name, b.column("x", types.String))
+			require.NoError(t, err)
+			values := randomTexts(random, longest, []string{"a", "z", "A", "Z", "@", "[", "`", "{", "É"}[:2+longest%8]...)[1:]
+			results, err := b.evaluate(e, nil, slices.Collect(slices.Chunk(values, 1))...)
+			require.NoError(t, err)
+			for i, value := range values {
+				require.Equal(t, caser.String(value.Text()), results.Strings[i])
+			}
 		}
 	}
 }

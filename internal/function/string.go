@@ -14,7 +14,7 @@ import (
 )
 
 func stringParts() section {
-	length := direct(pure, shared(unary(countCharacters)))
+	length := shortenedBy(lengthUnbuilt, direct(pure, shared(countColumn)))
 	return section{title: "Searching and cutting strings", signatures: []signature{
 		{"CHAR_LENGTH, CHARACTER_LENGTH", "@(string)", "INT", length, "The number of characters."},
 		{"ASCII", "@(string)", "INT", direct(pure, shared(unary(firstByte))), "The first byte of the UTF-8 text, as a signed number; 0 if it is empty."},
@@ -31,7 +31,7 @@ func stringParts() section {
 		{"STARTSWITH", "@({string, prefix:string|bytes, prefix:bytes})", "BOOLEAN", stringTest(strings.HasPrefix), "TRUE for an empty prefix."},
 		{"ENDSWITH", "@({string, suffix:string|bytes, suffix:bytes})", "BOOLEAN", stringTest(strings.HasSuffix), "TRUE for an empty suffix."},
 		{"SPLIT", "@(s:string, separator:string)", "ARRAY<STRING>", rowwise(strict, split), "Keeps empty parts. An empty separator splits into characters."},
-		{"SPLIT_INDEX", "@(s:string, separator:string, index:integer)", "STRING", direct(pure, shared(splitIndex)),
+		{"SPLIT_INDEX", "@(s:string, separator:string, index:integer)", "STRING", shortenedBy(splitByMarks, direct(pure, shared(splitIndex))),
 			"One part, counting from 0, or NULL. An empty separator stands for any white space."},
 		{"SPLIT_INDEX", "@(s:string, code:integer, index:integer)", "STRING", rowwise(pure, splitIndexByCode), "The separator is the character with a code from 1 to 255."},
 		{"ELT", "@(index:integer, {string...|bytes...})", "common type", bindElt, "The argument at that position after the index, or NULL."},
@@ -39,6 +39,15 @@ func stringParts() section {
 }
 
 func countCharacters(s string) int64 { return int64(chars.Count(s)) }
+
+func countColumn(args []*vec.Vector, out *vec.Vector) error {
+	texts, results := args[0].Strings, out.Ints
+	for i, s := range texts[:len(results)] {
+		chars.ReadAhead(texts, i)
+		results[i] = countCharacters(s)
+	}
+	return nil
+}
 
 func firstByte(s string) int64 {
 	if s == "" {
@@ -141,7 +150,7 @@ func splitIndex(args []*vec.Vector, out *vec.Vector) error {
 	for i, s := range args[0].Strings {
 		var ok bool
 		if separator := separators[i]; len(separator) == 1 {
-			out.Strings[i], ok = chars.Field(s, separator[0], indexes[i])
+			out.Strings[i], ok = chars.MarksOf(s, separator[0]).Field(s, separator[0], indexes[i])
 		} else {
 			out.Strings[i], ok = field(s, separator, indexes[i])
 		}

@@ -66,28 +66,31 @@ func (r *row) join(first int, separator string) (vec.Value, error) {
 
 func changeCase(first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) preparer {
 	return func(*expr.Call, *expr.Env) (expr.Kernel, error) {
-		return unary((&caseChanger{first: first, caser: newCaser(language.Und)}).change), nil
+		return (&caseChanger{first: first, caser: newCaser(language.Und)}).kernel, nil
 	}
 }
 
 // caseChanger flips the ASCII letters from first on by itself, and leaves other text to Unicode's tables.
 type caseChanger struct {
-	first   byte
-	caser   cases.Caser
-	scratch []byte
-	arena   vec.Arena
+	first byte
+	caser cases.Caser
+	arena vec.Arena
 }
 
-func (c *caseChanger) change(s string) string {
-	built, ascii, changed := chars.AppendFlipped(c.scratch[:0], s, c.first)
-	c.scratch = built
-	switch {
-	case !ascii:
-		return c.caser.String(s)
-	case !changed:
-		return s
+func (c *caseChanger) kernel(args []*vec.Vector, out *vec.Vector) error {
+	texts, results := args[0].Strings, out.Strings
+	for i, s := range texts[:len(results)] {
+		chars.ReadAhead(texts, i)
+		built, ascii, changed := chars.AppendFlipped(c.arena.Reserve(len(s)+chars.FlipSlack), s, c.first)
+		if !ascii {
+			results[i] = c.caser.String(s)
+			continue
+		}
+		// A text that has not changed takes no room. Which ones have is too hard to predict for a branch.
+		kept := vec.Bit(changed)
+		results[i] = [2]string{s, c.arena.Finish(built[:len(built)*int(kept)])}[kept]
 	}
-	return c.arena.Copy(built)
+	return nil
 }
 
 func isLetter(c byte) bool { return c|0x20-'a' < 26 }

@@ -4,7 +4,6 @@ package chars
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,15 +19,26 @@ const (
 
 func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
 
+func anyOf32(b []byte) uint64 {
+	b = b[:32]
+	return word(b) | word(b[8:]) | word(b[16:]) | word(b[24:])
+}
+
 // Count returns the number of characters in s.
 func Count(s string) int {
 	b := vec.ReadOnlyBytes(s)
-	if len(b) >= 8 {
-		seen := word(b[len(b)-8:])
-		for rest := b; len(rest) > 8; rest = rest[8:] {
-			seen |= word(rest)
+	if len(b) >= 32 {
+		// Long strides, the last of which overlaps, make the number of rounds easy to predict.
+		seen := anyOf32(b[len(b)-32:])
+		for at := 0; at+32 < len(b); at += 32 {
+			seen |= anyOf32(b[at:])
 		}
 		if seen&highBits == 0 {
+			return len(s)
+		}
+	} else if len(b) >= 8 {
+		last := len(b) - 8
+		if (word(b)|word(b[min(8, last):])|word(b[min(16, last):])|word(b[last:]))&highBits == 0 {
 			return len(s)
 		}
 	}
@@ -39,19 +49,47 @@ func Count(s string) int {
 	return count
 }
 
+// FlipSlack is how much room [AppendFlipped] needs beyond what it writes.
+const FlipSlack = 8
+
 // AppendFlipped writes s with the other case for the 26 letters from first on. The result is right only for ASCII.
 func AppendFlipped(dst []byte, s string, first byte) (_ []byte, ascii, changed bool) {
-	start, from := len(dst), uint64(first)
-	dst = slices.Grow(dst, len(s)+8)
+	start, n := len(dst), len(s)
+	dst = slices.Grow(dst, n+FlipSlack)
+	out, in := dst[start:start+n+FlipSlack], vec.ReadOnlyBytes(s)
+	if n >= 4 && n < 16 {
+		// Four pieces that may overlap cover any of these lengths, with no branch to mispredict.
+		second, last := n/8*4, n-4
+		x, y := halves(in, in[second:]), halves(in[last-second:], in[last:])
+		flipX, flipY := flips(x, first), flips(y, first)
+		putHalves(out, out[second:], x^flipX)
+		putHalves(out[last-second:], out[last:], y^flipY)
+		return dst[:start+n], (x|y)&highBits == 0, flipX|flipY != 0
+	}
 	var seen, flipped uint64
-	for at := 0; at < len(s); at += 8 {
+	for at := 0; at < n; at += 8 {
 		w := paddedWord(s[at:])
-		// Adding sets the high bit of each byte that is at least some value.
-		flip := (w + (0x80-from)*everyByte) &^ (w + (0x80-26-from)*everyByte) & highBits >> 2
-		binary.LittleEndian.PutUint64(dst[start+at:start+at+8], w^flip)
+		flip := flips(w, first)
+		binary.LittleEndian.PutUint64(out[at:], w^flip)
 		seen, flipped = seen|w, flipped|flip
 	}
-	return dst[:start+len(s)], seen&highBits == 0, flipped != 0
+	return dst[:start+n], seen&highBits == 0, flipped != 0
+}
+
+// flips returns the bit that tells case for each of the 26 letters from first on in a word.
+func flips(w uint64, first byte) uint64 {
+	// Adding sets the high bit of each byte that is at least some value.
+	atLeast := w + (0x80-uint64(first))*everyByte
+	return atLeast &^ (atLeast - 26*everyByte) & highBits >> 2
+}
+
+func halves(low, high []byte) uint64 {
+	return uint64(binary.LittleEndian.Uint32(low)) | uint64(binary.LittleEndian.Uint32(high))<<32
+}
+
+func putHalves(low, high []byte, w uint64) {
+	binary.LittleEndian.PutUint32(low, uint32(w))
+	binary.LittleEndian.PutUint32(high, uint32(w>>32))
 }
 
 // paddedWord returns the first eight bytes of a string that is not empty, with zeros for those that it lacks.
@@ -100,29 +138,4 @@ func Index(s, part string, from int) int {
 		return -1
 	}
 	return Count(s[:start+at])
-}
-
-// Field returns the part of s after n separators and before the next, if there are that many.
-func Field(s string, separator byte, n int64) (field string, ok bool) {
-	// Separators tend to be close together, so it pays to find all those in a word at once.
-	start, at := 0, 0
-	for ; at+8 <= len(s); at += 8 {
-		differences := vec.Uint64At(s, at) ^ uint64(separator)*everyByte
-		for found := ^(differences&lowBits + lowBits | differences | lowBits); found != 0; found &= found - 1 {
-			end := at + bits.TrailingZeros64(found)/8
-			if n == 0 {
-				return s[start:end], true
-			}
-			start, n = end+1, n-1
-		}
-	}
-	for ; at < len(s); at++ {
-		if s[at] == separator {
-			if n == 0 {
-				return s[start:at], true
-			}
-			start, n = at+1, n-1
-		}
-	}
-	return s[start:], n == 0
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/function/chars"
 )
 
 // NoEscape is the escape character when there is no ESCAPE clause. As in Flink, a backslash
@@ -16,7 +17,7 @@ const NoEscape rune = -1
 // piece is a number of _ and the text after them.
 type piece struct {
 	skip int
-	text string
+	text chars.Needle
 }
 
 // segment is the part of a pattern between two %.
@@ -49,7 +50,7 @@ func parse(pattern string, escape rune) ([]segment, error) {
 	skip, backslashEscapes := 0, escape == NoEscape && strings.Contains(pattern, "_")
 	endPiece := func() {
 		if current := &segments[len(segments)-1]; skip > 0 || len(text) > 0 {
-			*current = append(*current, piece{skip, string(text)})
+			*current = append(*current, piece{skip, chars.NewNeedle(string(text))})
 		}
 		skip, text = 0, text[:0]
 	}
@@ -89,7 +90,7 @@ func (g segment) cutPrefix(s string) (rest string, ok bool) {
 			}
 			s = s[size:]
 		}
-		if s, ok = strings.CutPrefix(s, p.text); !ok {
+		if s, ok = strings.CutPrefix(s, p.text.Text); !ok {
 			return "", false
 		}
 	}
@@ -100,7 +101,7 @@ func (g segment) cutPrefix(s string) (rest string, ok bool) {
 func (g segment) cutThrough(s string) (rest string, ok bool) {
 	for {
 		if len(g) > 0 && g[0].skip == 0 {
-			at := strings.Index(s, g[0].text)
+			at := g[0].text.In(s)
 			if at < 0 {
 				return "", false
 			}
@@ -116,7 +117,7 @@ func (g segment) cutThrough(s string) (rest string, ok bool) {
 
 func (g segment) ends(s string) (ok bool) {
 	for i := len(g) - 1; i >= 0; i-- {
-		if s, ok = strings.CutSuffix(s, g[i].text); !ok {
+		if s, ok = strings.CutSuffix(s, g[i].text.Text); !ok {
 			return false
 		}
 		for range g[i].skip {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/freshet-sql/freshet/internal/function/chars"
 )
 
 // walker runs the program that Go compiles by plain backtracking. On everyday patterns that is
@@ -15,13 +17,16 @@ type walker struct {
 	start    uint32
 	anchored bool
 	// Every match contains literal, at most lead bytes from its start.
-	literal string
+	literal chars.Needle
 	lead    int
 
 	groups []int
+	undo   []capture // what the groups held before each change
 	text   string
 	fuel   int // negative once the walker has given up
 }
+
+type capture struct{ slot, at int }
 
 // step is an instruction with what can be worked out about it in advance.
 type step struct {
@@ -30,6 +35,8 @@ type step struct {
 	run   string    // for a literal: its text and that of the literals directly after it
 	after uint32    // the step after the run
 	loop  bool      // a greedy repetition of the one character that Out takes
+	// allBut is the only character that it does not take, if that is ASCII, and otherwise -1.
+	allBut rune
 }
 
 const (
@@ -46,7 +53,7 @@ func newWalker(tree *syntax.Regexp, program *syntax.Prog, groups []int) *walker 
 	}
 	w.scanLiterals(tree, 0)
 	for pc, inst := range program.Inst {
-		s := step{Inst: inst, after: uint32(pc)}
+		s := step{Inst: inst, after: uint32(pc), allBut: soleException(inst)}
 		for c := rune(0); c < utf8.RuneSelf && takesCharacter(inst); c++ {
 			if inst.MatchRune(c) {
 				s.ascii[c/64] |= 1 << (c % 64)
@@ -64,6 +71,15 @@ func newWalker(tree *syntax.Regexp, program *syntax.Prog, groups []int) *walker 
 
 func takesCharacter(inst syntax.Inst) bool { return inst.Op >= syntax.InstRune }
 
+func soleException(inst syntax.Inst) rune {
+	if ranges := inst.Rune; inst.Op == syntax.InstRune && len(ranges) == 4 {
+		if c := ranges[1] + 1; c < utf8.RuneSelf && slices.Equal(ranges, []rune{0, c - 1, c + 1, utf8.MaxRune}) {
+			return c
+		}
+	}
+	return -1
+}
+
 // isPlain reports whether matching c is the same as finding its bytes.
 func isPlain(c rune) bool { return c != utf8.RuneError && utf8.ValidRune(c) }
 
@@ -78,8 +94,8 @@ func (w *walker) scanLiterals(re *syntax.Regexp, before int) int {
 		return before
 	case syntax.OpLiteral:
 		text := string(re.Rune)
-		if isExact(re) && len(text) > len(w.literal) {
-			w.literal, w.lead = text, before
+		if isExact(re) && len(text) > len(w.literal.Text) {
+			w.literal, w.lead = chars.NewNeedle(text), before
 		}
 	}
 	return min(before+mostBytes(re), unbounded)
@@ -110,13 +126,13 @@ func mostBytes(re *syntax.Regexp) int {
 
 // find looks for the first match that starts at or after from. Unless decided, it has given up.
 func (w *walker) find(s string, from int) (found, decided bool) {
-	w.text, w.fuel = s, fuelPerByte*(len(s)-from)+len(w.steps)
+	w.text, w.fuel, w.undo = s, fuelPerByte*(len(s)-from)+len(w.steps), w.undo[:0]
 	for i := range w.groups {
 		w.groups[i] = -1
 	}
 	for at, literalAt := from, -1; !w.anchored || at == 0; {
-		if w.literal != "" && literalAt < at {
-			ahead := strings.Index(s[at:], w.literal)
+		if w.literal.Text != "" && literalAt < at {
+			ahead := w.literal.In(s[at:])
 			if ahead < 0 {
 				break
 			}
@@ -128,7 +144,7 @@ func (w *walker) find(s string, from int) (found, decided bool) {
 			}
 		}
 		w.groups[0] = at
-		if found := w.walk(w.start, at, 0); found || w.fuel < 0 || at == len(s) {
+		if found := w.try(w.start, at, 0); found || w.fuel < 0 || at == len(s) {
 			return found, w.fuel >= 0
 		}
 		_, size := utf8.DecodeRuneInString(s[at:])
@@ -137,35 +153,49 @@ func (w *walker) find(s string, from int) (found, decided bool) {
 	return false, true
 }
 
+// try is [walker.walk] that leaves the groups as they were if it fails.
+func (w *walker) try(pc uint32, at, depth int) bool {
+	before := len(w.undo)
+	if w.walk(pc, at, depth) {
+		return true
+	}
+	for _, previous := range slices.Backward(w.undo[before:]) {
+		w.groups[previous.slot] = previous.at
+	}
+	w.undo = w.undo[:before]
+	return false
+}
+
 // walk reports whether the program matches from a step and a place in the text.
 func (w *walker) walk(pc uint32, at, depth int) bool {
-	if depth > mostDepth {
+	if depth > mostDepth || len(w.undo) > mostDepth {
 		w.fuel = -1
 	}
 	for w.fuel--; w.fuel >= 0; w.fuel-- {
 		s := &w.steps[pc]
-		switch {
-		case s.run != "":
-			if !strings.HasPrefix(w.text[at:], s.run) {
+		if s.run != "" {
+			if at == len(w.text) || w.text[at] != s.run[0] || len(s.run) > 1 && !strings.HasPrefix(w.text[at:], s.run) {
 				return false
 			}
 			pc, at = s.after, at+len(s.run)
 			continue
-		case s.loop:
-			return w.repeat(s, at, depth)
 		}
 		switch s.Op {
 		case syntax.InstMatch:
 			w.groups[1] = at
 			return true
 		case syntax.InstAlt, syntax.InstAltMatch:
-			if w.walk(s.Out, at, depth+1) {
+			if s.loop {
+				return w.repeat(s, at, depth)
+			}
+			if w.try(s.Out, at, depth+1) {
 				return true
 			}
 			pc = s.Arg
 			continue
 		case syntax.InstCapture:
-			return w.capture(s, at, depth)
+			w.undo = append(w.undo, capture{int(s.Arg), w.groups[s.Arg]})
+			w.groups[s.Arg] = at
 		case syntax.InstEmptyWidth:
 			if !s.MatchEmptyWidth(w.byteAt(at-1), w.byteAt(at)) {
 				return false
@@ -180,16 +210,6 @@ func (w *walker) walk(pc uint32, at, depth int) bool {
 		}
 		pc = s.Out
 	}
-	return false
-}
-
-func (w *walker) capture(s *step, at, depth int) bool {
-	previous := w.groups[s.Arg]
-	w.groups[s.Arg] = at
-	if w.walk(s.Out, at, depth+1) {
-		return true
-	}
-	w.groups[s.Arg] = previous
 	return false
 }
 
@@ -219,14 +239,8 @@ func (w *walker) take(s *step, at int) int {
 
 // repeat takes all the characters that it can, then gives them back one by one.
 func (w *walker) repeat(s *step, start, depth int) bool {
-	body, text, at := &w.steps[s.Out], w.text, start
-	for size := 1; size > 0; at += size {
-		for at < len(text) && body.takesASCII(text[at]) {
-			at++
-		}
-		size = w.take(body, at)
-	}
-	for w.fuel -= at - start; !w.walk(s.Arg, at, depth+1); {
+	text, at := w.text, w.takeAll(&w.steps[s.Out], start)
+	for w.fuel -= at - start; !w.try(s.Arg, at, depth+1); {
 		if at == start || w.fuel < 0 {
 			return false
 		}
@@ -234,4 +248,22 @@ func (w *walker) repeat(s *step, start, depth int) bool {
 		at -= size
 	}
 	return true
+}
+
+// takeAll returns the first place from at on whose character the step does not take.
+func (w *walker) takeAll(s *step, at int) int {
+	text := w.text
+	if s.allBut >= 0 {
+		if ahead := strings.IndexByte(text[at:], byte(s.allBut)); ahead >= 0 {
+			return at + ahead
+		}
+		return len(text)
+	}
+	for size := 1; size > 0; at += size {
+		for at < len(text) && s.takesASCII(text[at]) {
+			at++
+		}
+		size = w.take(s, at)
+	}
+	return at
 }
