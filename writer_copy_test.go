@@ -2,6 +2,8 @@ package freshet_test
 
 import (
 	"database/sql"
+	"errors"
+	"math"
 	"strconv"
 	"testing"
 
@@ -57,4 +59,26 @@ func TestSmallInsertsKeepTheirValuesAndOrderAmongLargeOnes(t *testing.T) {
 		want = want[1:]
 	}
 	require.Empty(t, want)
+}
+
+func TestAnInsertOfOneRowAllocatesNothingOfItsOwn(t *testing.T) {
+	type row struct {
+		ID   int
+		Note string
+	}
+	ctx := t.Context()
+	engine, err := freshet.Open()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, engine.Close()) }()
+	require.NoError(t, engine.Exec(ctx, `CREATE TABLE notes (id INT, note STRING) WITH ('unread-rows' = 'discard')`))
+	writer, err := freshet.NewWriter[row](engine, "notes")
+	require.NoError(t, err)
+
+	// The race detector makes pools drop things at random, so the least of many counts.
+	least := math.Inf(1)
+	for id := range 50 {
+		least = min(least, testing.AllocsPerRun(1, func() { err = errors.Join(err, writer.Insert(ctx, row{id, "note"})) }))
+	}
+	require.NoError(t, err)
+	require.Zero(t, least)
 }

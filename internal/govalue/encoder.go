@@ -19,6 +19,7 @@ type Encoder[T any] struct {
 	layout  *layout  // for the others
 	kernels []kernel
 	spare   sync.Pool // of batches
+	copies  sync.Pool // of *[]T
 }
 
 // NewEncoder plans the conversion to these columns. The error matches [diag.ErrInvalid].
@@ -87,11 +88,7 @@ func (e *Encoder[T]) fill(b *vec.Batch, rows []T, columns []int) (*vec.Batch, er
 			vector.Nulls = slices.Repeat([]bool{true}, len(rows))
 		}
 	}
-	encode := e.byColumn
-	if e.split != nil {
-		encode = e.byRow
-	}
-	if row, err := encode(rows, columns, b); err != nil {
+	if row, err := e.byRun(rows, columns, b); err != nil {
 		if len(rows) > 1 {
 			err = within(err, "row %d of %d", row+1, len(rows))
 		}
@@ -100,8 +97,29 @@ func (e *Encoder[T]) fill(b *vec.Batch, rows []T, columns []int) (*vec.Batch, er
 	return b, nil
 }
 
-// byRow fills a batch from slices or maps. With an error it returns the row at fault.
-func (e *Encoder[T]) byRow(rows []T, columns []int, b *vec.Batch) (int, error) {
+// byRun fills a batch from copies of the rows, a run at a time. Reflection on the rows themselves would move
+// them to the heap, which costs a caller with a single row an allocation. With an error it returns the row at fault.
+func (e *Encoder[T]) byRun(rows []T, columns []int, b *vec.Batch) (row int, err error) {
+	run, ok := e.copies.Get().(*[]T)
+	if !ok {
+		run = new([]T)
+	}
+	defer e.copies.Put(run)
+	for start := 0; start < len(rows); start += vec.BatchSize {
+		if *run = append((*run)[:0], rows[start:min(start+vec.BatchSize, len(rows))]...); e.split != nil {
+			row, err = e.byRow(*run, start, columns, b)
+		} else {
+			row, err = e.byColumn(*run, start, columns, b)
+		}
+		if err != nil {
+			return start + row, err
+		}
+	}
+	return 0, nil
+}
+
+// byRow fills a batch, from a position on, with slices or maps.
+func (e *Encoder[T]) byRow(rows []T, start int, columns []int, b *vec.Batch) (int, error) {
 	scratch := make([]any, len(e.fields))
 	for i := range rows {
 		values, err := e.split(reflect.ValueOf(&rows[i]).Elem(), scratch)
@@ -113,14 +131,14 @@ func (e *Encoder[T]) byRow(rows []T, columns []int, b *vec.Batch) (int, error) {
 			if err != nil {
 				return i, within(err, "column %q", e.fields[column].Name)
 			}
-			b.Columns[column].Set(i, value)
+			b.Columns[column].Set(start+i, value)
 		}
 	}
 	return 0, nil
 }
 
 // byColumn is [Encoder.byRow] for structs and plain values.
-func (e *Encoder[T]) byColumn(rows []T, columns []int, b *vec.Batch) (int, error) {
+func (e *Encoder[T]) byColumn(rows []T, start int, columns []int, b *vec.Batch) (int, error) {
 	for i := 0; e.layout.indirect && i < len(rows); i++ {
 		if !recordAt(e.layout, rows, i).IsValid() {
 			return i, errNilRow
@@ -128,7 +146,11 @@ func (e *Encoder[T]) byColumn(rows []T, columns []int, b *vec.Batch) (int, error
 	}
 	for _, column := range columns {
 		vector, m := b.Columns[column], &e.layout.members[column]
-		if kernel := e.kernels[column]; kernel != nil && kernel(cellsOf(e.layout, rows, column), vector) {
+		part := vector
+		if len(rows) < b.Len {
+			part = vector.Slice(start, start+len(rows))
+		}
+		if kernel := e.kernels[column]; kernel != nil && kernel(cellsOf(e.layout, rows, column), part) {
 			continue
 		}
 		for i := range rows {
@@ -136,7 +158,7 @@ func (e *Encoder[T]) byColumn(rows []T, columns []int, b *vec.Batch) (int, error
 			if err != nil {
 				return i, within(err, "%s", e.layout.describe(column))
 			}
-			vector.Set(i, value)
+			vector.Set(start+i, value)
 		}
 	}
 	return 0, nil

@@ -22,7 +22,7 @@ import (
 // columns reads column definitions as in CREATE TABLE.
 func columns(t testing.TB, definitions string) (fields []changelog.Field) {
 	t.Helper()
-	script, err := parser.Parse("CREATE TABLE t (" + definitions + ")")
+	script, err := parser.Parse(diag.NewScript("CREATE TABLE t (" + definitions + ")"))
 	require.NoError(t, err)
 	for _, c := range script.Statements[0].(*ast.CreateTable).Columns {
 		fields = append(fields, changelog.Field{Name: c.Name.Text, Type: c.Type, NotNull: c.NotNull})

@@ -59,6 +59,36 @@ func TestStructsAllocateByBatch(t *testing.T) {
 	t.Run("sql.Null", allocatesByBatch[wrappedBid])
 }
 
+func TestManyRowsKeepTheirPlaces(t *testing.T) {
+	type row struct {
+		ID    int64
+		Price sql.NullFloat64
+	}
+	fields, rows := columns(t, "id INT, price DOUBLE"), make([]row, 2*vec.BatchSize+5)
+	for i := range rows {
+		rows[i] = row{ID: int64(i)}
+		if i%1000 != 999 {
+			rows[i].Price = sql.NullFloat64{Float64: float64(i), Valid: true}
+		}
+	}
+	b, err := encode(fields, rows...)
+	require.NoError(t, err)
+	got, err := decode[row](fields, b)
+	require.NoError(t, err)
+	require.Equal(t, rows, got)
+
+	lists, err := decode[changelog.Row](fields, b)
+	require.NoError(t, err)
+	again, err := encode(fields, lists...)
+	require.NoError(t, err)
+	got, err = decode[row](fields, again)
+	require.NoError(t, err)
+	require.Equal(t, rows, got)
+
+	rows[2050].ID = 1 << 40
+	require.ErrorContains(t, errorOf(encode(fields, rows...)), "row 2051 of 2053")
+}
+
 func benchmark[T any](b *testing.B) {
 	encodeAll, decodeAll := converters[T](b)
 	timed := func(convertAll func()) func(*testing.B) {
