@@ -3,19 +3,24 @@
 package guest
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/freshet-sql/freshet"
 )
 
 func BenchmarkManyQueries(b *testing.B) {
 	queries := sized(1000)
 	events := newEvents(100*queries, 10*queries)
-	asJobAndView(b, func(b *testing.B, start starter) {
+	benchmark := func(b *testing.B, start starter) {
 		report(b, func() figures {
 			before, without := liveBytes(), idleCPU(b)
 			h := newHost(b, "")
@@ -30,6 +35,22 @@ func BenchmarkManyQueries(b *testing.B) {
 				"idle-cpu-%":           idleCPU(b),
 				"idle-cpu-%-with-none": without,
 			}
+		})
+	}
+	asJobAndView(b, benchmark)
+	b.Run("subscription", func(b *testing.B) {
+		var readers sync.WaitGroup
+		defer readers.Wait()
+		benchmark(b, func(h *host, _, query string) {
+			result, err := freshet.Query[struct{ Account, N int64 }](b.Context(), h.Engine, query)
+			require.NoError(b, err)
+			readers.Go(func() {
+				for _, err := range result.Changes() {
+					if !errors.Is(err, freshet.ErrClosed) {
+						assert.NoError(b, err)
+					}
+				}
+			})
 		})
 	})
 }
