@@ -62,3 +62,13 @@ func (n *Net) Bytes() int {
 	}
 	return size
 }
+
+// Bytes returns the memory of the journal's own logs, for an owner whose stores do not count theirs.
+func (j *Journal) Bytes() (size int) {
+	if j != nil {
+		for _, l := range j.logs {
+			size += l.bytes()
+		}
+	}
+	return size
+}

@@ -42,20 +42,20 @@ func newJournal(t *table) *journal { return &journal{keys: t.newBatch(0).Pick(t.
 func (j *journal) add(t *table, key, id int32) {
 	j.ids = append(j.ids, id)
 	for i, column := range j.keys {
-		column.Append(t.keys.Column(i).Get(key))
+		column.Append(t.keys.columns[i].Get(key))
 	}
 }
 
 // noteAdded is given numbers of which at least one is new. Those are among the ones that have no row yet.
 func (x *index) noteAdded(t *table, ids []int32) {
-	if x.journal != nil && !x.building && len(x.journal.ids) > max(2*t.keys.Len(), shortJournal) {
+	if x.journal != nil && !x.building && len(x.journal.ids) > max(2*t.keys.len(), shortJournal) {
 		x.journal = nil
 	}
 	if x.journal == nil {
 		return
 	}
 	for _, id := range ids {
-		if *t.counts.At(id) == 0 {
+		if t.counts.Get(id) == 0 {
 			x.journal.add(t, id, id)
 		}
 	}
@@ -86,7 +86,7 @@ func (x *index) swapJournal(t *table) (pending *journal, bound int32) {
 	defer t.mu.RUnlock()
 	pending, x.journal = x.journal, fresh
 	x.building = pending == nil
-	return pending, int32(t.keys.Bound())
+	return pending, int32(t.keys.bound())
 }
 
 // build reads the keys while the writer goes on. The journal makes up for what it misses.
@@ -97,7 +97,7 @@ func (x *index) build(t *table, bound int32) {
 		found := newJournal(t)
 		t.mu.RLock()
 		for id := start; id < min(start+readChunk, bound); id++ {
-			if *t.counts.At(id) > 0 || t.keys.Has(id) {
+			if t.keys.has(id) {
 				found.add(t, id, id)
 			}
 		}

@@ -24,12 +24,34 @@ type Moment struct {
 
 	places map[int32]int // of the changed keys in the lists below
 	ids    []int32
-	counts []int32
+	counts []int64
 	values []*vec.Vector
 }
 
 func (t *table) newMoment() *Moment {
-	return &Moment{table: t, bound: t.keys.Bound(), places: map[int32]int{}, values: t.newBatch(0).Pick(t.others)}
+	return &Moment{table: t, bound: t.keys.bound(), places: map[int32]int{}, values: t.newBatch(0).Pick(t.others)}
+}
+
+// epochStart returns the present moment, for the writer alone and only to take [Moment.changes] from.
+func (t *table) epochStart() *Moment {
+	if t.spare != nil {
+		return t.spare
+	}
+	return t.newMoment()
+}
+
+// recycle keeps a small moment from [table.epochStart], so that a steady trickle of commits makes little garbage.
+func (t *table) recycle(m *Moment) {
+	const smallEpoch = 64
+	if t.spare = nil; len(m.ids) > smallEpoch {
+		return
+	}
+	clear(m.places)
+	for _, values := range m.values {
+		clear(values.Strings)
+		values.Truncate(0)
+	}
+	m.ids, m.counts, t.spare = m.ids[:0], m.counts[:0], m
 }
 
 // hold returns the present moment.
@@ -60,7 +82,7 @@ func (m *Moment) remember(ids []int32) {
 		if _, known := m.places[id]; known {
 			continue
 		}
-		count := *t.counts.At(id)
+		count := t.counts.Get(id)
 		m.places[id], m.ids, m.counts = len(m.ids), append(m.ids, id), append(m.counts, count)
 		for i, column := range m.values {
 			if count > 0 {
@@ -80,23 +102,23 @@ func (m *Moment) place(id int32) (at int, changed bool) {
 	return at, changed
 }
 
-func (m *Moment) count(id int32) int32 {
+func (m *Moment) count(id int32) int64 {
 	if at, changed := m.places[id]; changed {
 		return m.counts[at]
 	}
-	return *m.table.counts.At(id)
+	return m.table.counts.Get(id)
 }
 
 // changes returns what leads from the moment to the present: the deletes, then the inserts and updates.
 func (m *Moment) changes() *vec.Batch {
-	t, out := m.table, m.table.newBatch(len(m.ids))
+	t, out := m.table, m.table.newBatch(2*len(m.ids))
 	for at, id := range m.ids {
-		for range m.counts[at] - *t.counts.At(id) {
+		for range m.counts[at] - t.counts.Get(id) {
 			t.read(out, id, m, changelog.Delete)
 		}
 	}
 	for at, id := range m.ids {
-		count := *t.counts.At(id)
+		count := t.counts.Get(id)
 		for range count - m.counts[at] {
 			t.read(out, id, nil, changelog.Insert)
 		}

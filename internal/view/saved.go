@@ -14,18 +14,45 @@ import (
 // track gives each row an entry: its key as the group, and its count and other columns as the value.
 func (t *table) track() {
 	t.journal = state.NewJournal(nil)
-	t.log = t.keys.Track(t.journal, saved.Rows, state.Contents{Append: t.appendSaved, Read: t.readSaved, Warm: t.warm})
+	t.log = t.journal.Track(saved.Rows, t.keys, state.Contents{Append: t.appendSaved, Read: t.readSaved, Warm: t.warm})
+}
+
+// Name implements [state.Namer].
+func (k *keys) Name(e *saved.Entry, id int32) {
+	for _, c := range k.columns {
+		e.Group = saved.AppendValue(e.Group, c.Get(id))
+	}
+}
+
+// Identify implements [state.Namer].
+func (k *keys) Identify(entries []saved.Entry) ([]int32, error) {
+	columns := make([]*vec.Vector, len(k.columns))
+	for i, c := range k.columns {
+		columns[i] = &vec.Vector{Layout: c.Layout()}
+		columns[i].Resize(len(entries))
+	}
+	for row := range entries {
+		r := saved.NewReader(entries[row].Group)
+		for _, values := range columns {
+			values.Set(row, r.ValueOf(values.Layout))
+		}
+		if r.Require(!r.More()); r.Err() != nil {
+			return nil, r.Err()
+		}
+	}
+	return k.add(columns, len(entries)), nil
 }
 
 func (t *table) warm(ids []int32) {
 	t.counts.Warm(ids)
-	for _, column := range t.values {
-		column.Warm(ids)
+	t.keys.warm(ids)
+	for _, c := range t.values {
+		c.Warm(ids)
 	}
 }
 
 func (t *table) appendSaved(b []byte, id int32) []byte {
-	count := *t.counts.At(id)
+	count := t.counts.Get(id)
 	b = binary.AppendUvarint(b, uint64(count))
 	for i := 0; i < len(t.values) && count > 0; i++ {
 		b = saved.AppendValue(b, t.values[i].Get(id))
@@ -36,13 +63,13 @@ func (t *table) appendSaved(b []byte, id int32) []byte {
 func (t *table) readSaved(r *saved.Reader, id int32) {
 	count := r.Uint()
 	r.Require(count <= 1 || !t.keyed && count <= math.MaxInt32)
-	t.counts.Grow(int(id) + 1)
-	*t.counts.At(id), t.rows = int32(count), t.rows+int(count)
-	for _, column := range t.values {
+	t.counts.Set(id, int64(count))
+	t.rows += int(count)
+	for _, c := range t.values {
 		if count > 0 {
-			column.Set(id, r.ValueOf(column.Layout()))
+			c.Set(id, r.ValueOf(c.Layout()))
 		} else {
-			column.Set(id, vec.Null)
+			c.Set(id, vec.Null)
 		}
 	}
 	// A snapshot still had its row when it was saved.

@@ -15,18 +15,21 @@ import (
 // to copy out a few rows, and never while the host's code runs, so none can hold the writer up.
 type table struct {
 	fields []changelog.Field
+	types  []changelog.Type
 	// Without a key every column is in key, and a row has a count above one if it comes several times.
 	keyed       bool
 	key, others []int
 
 	mu     sync.RWMutex
-	keys   *state.Keys
-	values []*state.Column // for others
-	counts paged.Array[int32]
+	keys   *keys
+	values []column // for others
+	counts paged.Ints
 	rows   int
 	// vacant are keys without a row. They keep their numbers while some moment still has their rows.
 	vacant []int32
 	index  index
+	// spare is an empty moment for the start of the next epoch, or nil.
+	spare *Moment
 
 	journal *state.Journal // nil without checkpoints, as is log
 	log     *state.Log
@@ -37,17 +40,16 @@ type table struct {
 }
 
 func newTable(fields []changelog.Field, key []int) *table {
-	t := &table{fields: fields, keyed: key != nil, key: key}
-	layouts := vec.Layouts(types.Of(fields))
-	for position, layout := range layouts {
+	t := &table{fields: fields, types: types.Of(fields), keyed: key != nil, key: key}
+	for position, layout := range vec.Layouts(t.types) {
 		switch {
 		case !t.keyed:
 			t.key = append(t.key, position)
 		case !slices.Contains(key, position):
-			t.others, t.values = append(t.others, position), append(t.values, state.NewColumn(layout))
+			t.others, t.values = append(t.others, position), append(t.values, newColumn(layout))
 		}
 	}
-	t.keys = state.NewKeys(vec.Layouts(types.Of(t.keyFields())))
+	t.keys = newKeys(vec.Layouts(types.Of(t.keyFields())))
 	return t
 }
 
@@ -63,21 +65,26 @@ func (t *table) keyFields() []changelog.Field {
 func (t *table) apply(batches []*vec.Batch, describe bool, unmatched func(*vec.Batch, int)) (changes *vec.Batch) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	moments, settled := t.moments, len(t.vacant)
+	settled := len(t.vacant)
 	var before *Moment
 	if describe {
-		before = t.newMoment()
-		moments = append(slices.Clip(moments), before)
+		before = t.epochStart()
 	}
 	for _, batch := range batches {
 		ids := t.identify(batch)
-		for _, moment := range moments {
+		for _, moment := range t.moments {
 			moment.remember(ids)
+		}
+		if describe {
+			before.remember(ids)
 		}
 		t.write(batch, ids, unmatched)
 	}
-	if changes = (&vec.Batch{}); describe {
+	if describe {
 		changes = before.changes()
+		t.recycle(before)
+	} else {
+		changes = &vec.Batch{}
 	}
 	if t.released {
 		t.released, settled = false, 0
@@ -87,35 +94,38 @@ func (t *table) apply(batches []*vec.Batch, describe bool, unmatched func(*vec.B
 }
 
 func (t *table) identify(batch *vec.Batch) []int32 {
-	key, known := batch.Pick(t.key), t.keys.Len()
-	ids := t.keys.Add(key, batch.Len)
-	t.counts.Grow(t.keys.Bound())
+	key, known := batch.Pick(t.key), t.keys.len()
+	ids := t.keys.add(key, batch.Len)
 	t.log.ChangeAll(ids)
-	if t.keys.Len() > known {
+	if t.keys.len() > known {
 		t.index.noteAdded(t, ids)
 	}
 	return ids
 }
 
 func (t *table) write(batch *vec.Batch, ids []int32, unmatched func(*vec.Batch, int)) {
-	for i, column := range t.values {
-		column.SetAll(ids, batch.Columns[t.others[i]])
+	for i, c := range t.values {
+		c.SetAll(ids, batch.Columns[t.others[i]])
 	}
 	t.counts.Warm(ids)
 	for row, id := range ids {
-		count := t.counts.At(id)
-		was := *count
+		was := t.counts.Get(id)
+		count := was
 		switch retracts := batch.Kind(row).Retracts(); {
 		case t.keyed:
-			*count = int32(vec.Bit(!retracts))
+			count = vec.Bit(!retracts)
 		case !retracts:
-			*count++
+			count++
 		case was > 0:
-			*count--
+			count--
 		default:
 			unmatched(batch, row)
 		}
-		if t.rows += int(*count - was); *count == 0 {
+		if count != was {
+			t.counts.Set(id, count)
+			t.rows += int(count - was)
+		}
+		if count == 0 {
 			t.vacant = append(t.vacant, id)
 		}
 	}
@@ -124,23 +134,24 @@ func (t *table) write(batch *vec.Batch, ids []int32, unmatched func(*vec.Batch, 
 // free gives up a vacant key unless some moment needs it, and reports whether it is off the list.
 func (t *table) free(id int32) bool {
 	switch {
-	case *t.counts.At(id) > 0 || !t.keys.Has(id):
+	case t.counts.Get(id) > 0 || !t.keys.has(id):
 		return true
 	case slices.ContainsFunc(t.moments, func(m *Moment) bool { return m.count(id) > 0 }):
 		return false
 	}
 	t.index.noteRemoved(t, id)
-	for _, column := range t.values {
-		column.Release(id)
+	for _, c := range t.values {
+		c.Release(id)
 	}
-	t.keys.Delete(id)
+	t.log.Remove(id)
+	t.keys.remove(id)
 	return true
 }
 
 // read appends a key's row as it is now, or as it was at a moment if that is not nil.
 func (t *table) read(out *vec.Batch, id int32, at *Moment, kind changelog.Kind) {
 	for i, position := range t.key {
-		out.Columns[position].Append(t.keys.Column(i).Get(id))
+		out.Columns[position].Append(t.keys.columns[i].Get(id))
 	}
 	past, changed := at.place(id)
 	for i, position := range t.others {
@@ -153,7 +164,7 @@ func (t *table) read(out *vec.Batch, id int32, at *Moment, kind changelog.Kind) 
 	out.EndRow(kind)
 }
 
-func (t *table) newBatch(capacity int) *vec.Batch { return vec.NewBatch(types.Of(t.fields), capacity) }
+func (t *table) newBatch(capacity int) *vec.Batch { return vec.NewBatch(t.types, capacity) }
 
 // get returns the row of a key now or at a moment, or nil.
 func (t *table) get(key []vec.Value, at *Moment) (*vec.Batch, error) {
@@ -163,8 +174,8 @@ func (t *table) get(key []vec.Value, at *Moment) (*vec.Batch, error) {
 	if at != nil && at.closed.Load() {
 		return nil, errReleased
 	}
-	id := t.keys.Lookup(key)
-	if id == state.None || at == nil && *t.counts.At(id) == 0 || at != nil && at.count(id) == 0 {
+	id := t.keys.lookup(key)
+	if id == state.None || at == nil && t.counts.Get(id) == 0 || at != nil && at.count(id) == 0 {
 		return nil, nil
 	}
 	t.read(out, id, at, changelog.Insert)
@@ -173,9 +184,9 @@ func (t *table) get(key []vec.Value, at *Moment) (*vec.Batch, error) {
 
 // bytes is for the writer.
 func (t *table) bytes() int {
-	size := t.keys.Bytes() + t.counts.Bytes()
-	for _, column := range t.values {
-		size += column.Bytes()
+	size := t.keys.bytes() + t.counts.Bytes() + t.journal.Bytes()
+	for _, c := range t.values {
+		size += c.Bytes()
 	}
 	return size
 }

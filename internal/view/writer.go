@@ -31,7 +31,11 @@ func (v *View) NewWriter(c *dataflow.Context) (dataflow.Operator, error) {
 	return w, nil
 }
 
+// Borrows implements [vec.Borrower]: the writer has a hold of its own until the epoch ends.
+func (*writer) Borrows() bool { return true }
+
 func (w *writer) Process(_ int, batch *vec.Batch) error {
+	batch.Hold()
 	w.held, w.heldBytes = append(w.held, batch), w.heldBytes+batch.Bytes()
 	return nil
 }
@@ -99,9 +103,12 @@ func (w *writer) apply(followed bool) (changes *vec.Batch, subscribers []*subscr
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	changes = w.table.apply(w.held, followed || len(v.subscribers) > 0, func(batch *vec.Batch, row int) {
-		w.unmatched = append(w.unmatched, batch.Slice(row, row+1))
+		w.unmatched = append(w.unmatched, batch.Take([]int32{int32(row)}))
 	})
 	v.version.Add(1)
+	for _, batch := range w.held {
+		batch.Release()
+	}
 	clear(w.held)
 	w.held, w.heldBytes = w.held[:0], 0
 	return changes, v.subscribers
