@@ -1,0 +1,5 @@
+//go:build !linux
+
+package paged
+
+func preferHugePages[T any]([]T) {}
