@@ -7,6 +7,7 @@ package operators
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/dataflow"
@@ -89,6 +90,10 @@ func (b *builder) add(step *plan.Step) dataflow.Edge {
 		for i, key := range step.PartitionBy {
 			stage.Inputs[i].Keys = key
 		}
+	}
+	// What a volatile call gives, such as the time or the watermark, must follow the order of the rows.
+	if _, ok := step.Node.(*plan.Calc); ok && !slices.ContainsFunc(plan.Exprs(step.Node), expr.IsVolatile) {
+		stage.Helpers = max(b.parallelism/stage.Parallelism-1, 0)
 	}
 	if process, ok := step.Node.(*plan.Process); ok {
 		b.routeProcess(process, stage)

@@ -28,6 +28,7 @@ type message struct {
 	growing  bool       // the lane made the batch, and may add to it for as long as it is last in the queue
 	batch    *vec.Batch // held for the receiver
 	selected *selection // nil for all of the batch
+	mapped   *mapping   // nil unless a helper has taken the batch on
 	value    int64
 }
 
@@ -210,14 +211,14 @@ func (in *inbox) take(wait bool, batchSize int) (m message, from *lane, ok bool)
 func (in *inbox) gather(from *lane, batchSize int) message {
 	m := from.pop()
 	// Joining copies the rows, which pays only if they came in small pieces, or have to be copied anyway.
-	if m.batch == nil || m.selected == nil && m.batch.Len > batchSize/8 {
+	if m.batch == nil || m.mapped != nil || m.selected == nil && !isSmall(m.batch, batchSize) {
 		return m
 	}
 	in.joining = append(in.joining, m)
 	// The slack lets two halves of a batch join though they are not quite even.
 	for room := batchSize + batchSize/4 - m.part().Len(); len(from.queue) > 0; {
 		next := from.queue[from.head]
-		if next.kind != m.kind || next.part().Len() > room {
+		if next.kind != m.kind || next.mapped != nil || next.part().Len() > room {
 			break
 		}
 		room -= next.part().Len()
@@ -228,6 +229,8 @@ func (in *inbox) gather(from *lane, batchSize int) message {
 	}
 	return m
 }
+
+func isSmall(batch *vec.Batch, batchSize int) bool { return batch.Len <= batchSize/8 }
 
 // join returns the rows of the messages in joining as one batch, which is held in their stead.
 func (in *inbox) join() *vec.Batch {

@@ -17,7 +17,7 @@ import (
 
 // Operator turns batches into batches, which it passes to [Context.Emit]. It may also implement
 // [Opener], [EpochEnder], [WatermarkHandler], [Waker], [Idler], [InputEnder], [Finisher], [Committer],
-// [Keeper], [Reteller], [Publisher], [Sizer], [vec.Borrower] and [io.Closer].
+// [Keeper], [Reteller], [Publisher], [Sizer], [Mapper], [vec.Borrower] and [io.Closer].
 type Operator interface {
 	// Process takes the next batch of an input. The batch is never empty and never changes.
 	Process(input int, batch *vec.Batch) error
@@ -90,6 +90,8 @@ type Stage struct {
 	Name        string
 	Parallelism int
 	Inputs      []Edge
+	// Helpers is how many more goroutines each instance may use while it is behind, if it is a [Mapper].
+	Helpers int
 	// Mode is the kinds of change that it emits, or as a sink, takes.
 	Mode changelog.Mode
 	// Whole makes all of a bounded source one commit: no epoch ends, and no drain stops it, before its end.

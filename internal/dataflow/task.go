@@ -23,6 +23,7 @@ type task struct {
 	paced    *Feed // the source whose watermark this task issues, if any
 
 	retelling retelling
+	helpers   helpers
 
 	openLanes   int
 	pausedLanes int
@@ -149,9 +150,9 @@ func (t *task) handle(m message, from *lane) error {
 	case batchMessage:
 		from.idle, t.inIdle = false, t.inIdle && t.isUntimed(from)
 		defer t.stayIdle()
-		return t.process(from.input, m.batch)
+		return t.process(m, from)
 	case retoldMessage:
-		return t.retell(func() error { return t.process(from.input, m.batch) })
+		return t.retell(func() error { return t.process(m, from) })
 	case watermarkMessage:
 		from.watermark, from.idle = m.value, false
 		return t.mergeWatermarks()
@@ -176,11 +177,15 @@ func (t *task) handle(m message, from *lane) error {
 	return nil
 }
 
-func (t *task) process(input int, batch *vec.Batch) error {
-	t.counts.rowsIn.Add(int64(batch.Len))
-	err := t.operator.Process(input, batch)
+func (t *task) process(m message, from *lane) (err error) {
+	t.counts.rowsIn.Add(int64(m.batch.Len))
+	if t.callHelp(from); m.mapped != nil {
+		err = t.emitMapped(m.mapped)
+	} else {
+		err = t.operator.Process(from.input, m.batch)
+	}
 	if vec.Borrows(t.operator) {
-		batch.Release()
+		m.batch.Release()
 	}
 	return err
 }

@@ -145,7 +145,7 @@ func TestSelectionsAgreeWithAnInterpreter(t *testing.T) {
 				}
 				expected.EndRow(kind)
 			}
-			selected, err := selection.Apply(in)
+			selected, err := selection.Apply(in, &vec.Pool{})
 			if require.Equal(t, failed, err != nil); !failed {
 				got, want = append(got, selected), append(want, expected)
 			}
@@ -173,7 +173,7 @@ func TestASelectionReusesWhatItsConditionComputed(t *testing.T) {
 	}
 	selection, err := expr.CompileSelection(call(t, ">", use(), expr.BigInt(1)), []expr.Expr{call(t, "+", use(), b)}, layout, nil)
 	require.NoError(t, err)
-	selected, err := selection.Apply(&vec.Batch{Len: 3, Columns: []*vec.Vector{ints(1, 2, 9), ints(5, 5, 5)}})
+	selected, err := selection.Apply(&vec.Batch{Len: 3, Columns: []*vec.Vector{ints(1, 2, 9), ints(5, 5, 5)}}, &vec.Pool{})
 	require.NoError(t, err)
 	assert.Equal(t, []int64{7, 10}, selected.Columns[0].Ints)
 	assert.Equal(t, 2, rows)

@@ -36,8 +36,8 @@ func CompileSelection(condition Expr, exprs []Expr, layout []*Column, env *Env) 
 	return s, nil
 }
 
-// Apply returns a new batch with the expressions' values, which is empty if no row meets the condition.
-func (s *Selection) Apply(batch *vec.Batch) (*vec.Batch, error) {
+// Apply returns a batch of the expressions' values in vectors from the pool. It is empty if no row meets the condition.
+func (s *Selection) Apply(batch *vec.Batch, pool *vec.Pool) (*vec.Batch, error) {
 	holds, err := s.condition.Eval(batch.Columns, batch.Len)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (s *Selection) Apply(batch *vec.Batch) (*vec.Batch, error) {
 	if selected.Len == 0 {
 		return selected, nil
 	}
-	s.load(selected.Len < batch.Len)
+	s.load(selected.Len < batch.Len, pool)
 	results, err := s.project.program.Eval(s.project.columns, selected.Len)
 	if err != nil {
 		return nil, err
@@ -59,24 +59,24 @@ func (s *Selection) Apply(batch *vec.Batch) (*vec.Batch, error) {
 	selected.Columns = slices.Clone(results)
 	for i, slot := range s.project.program.outputs {
 		if slot >= len(s.emitted) {
-			selected.Columns[i] = results[i].Clone()
+			selected.Columns[i] = pool.Clone(results[i])
 		}
 	}
 	return selected, nil
 }
 
 // load gives the projection its columns. Only those that it emits need to outlast the batch.
-func (s *Selection) load(filtered bool) {
+func (s *Selection) load(filtered bool, pool *vec.Pool) {
 	for i, source := range s.project.sources {
 		column := s.condition.slots[source]
 		switch {
 		case filtered && s.emitted[i]:
-			column = column.Take(s.kept)
+			column = pool.Gather(column, s.kept)
 		case filtered:
 			s.project.gathered[i].Gather(column, s.kept)
 			column = &s.project.gathered[i]
 		case s.emitted[i] && source >= s.condition.inputs:
-			column = column.Clone()
+			column = pool.Clone(column)
 		}
 		s.project.columns[i] = column
 	}

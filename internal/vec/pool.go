@@ -89,12 +89,18 @@ func (p *Pool) Clone(v *Vector) *Vector {
 	return clone
 }
 
+// Gather is [Vector.Take] into a lent vector.
+func (p *Pool) Gather(v *Vector, rows []int32) *Vector {
+	taken := p.Vector(v.Layout, len(rows))
+	taken.Gather(v, rows)
+	return taken
+}
+
 // TakeAll is [TakeAll] into lent vectors.
 func (p *Pool) TakeAll(columns []*Vector, rows []int32) []*Vector {
 	taken := make([]*Vector, len(columns))
 	for i, column := range columns {
-		taken[i] = p.Vector(column.Layout, len(rows))
-		taken[i].Gather(column, rows)
+		taken[i] = p.Gather(column, rows)
 	}
 	return taken
 }

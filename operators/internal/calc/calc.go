@@ -11,18 +11,26 @@ import (
 )
 
 type calc struct {
-	host      op.Host
-	selection *expr.Selection
+	host  op.Host
+	node  *plan.Calc
+	apply dataflow.Map
 }
 
 // New returns an operator that filters and then projects.
-func New(node *plan.Calc, host op.Host) (dataflow.Operator, error) {
-	selection, err := expr.CompileSelection(node.Condition, node.Exprs, node.Input.Columns(), host.Env)
-	return &calc{host, selection}, err
+func New(node *plan.Calc, host op.Host) (_ dataflow.Operator, err error) {
+	c := &calc{host: host, node: node}
+	c.apply, err = c.NewMap()
+	return c, err
+}
+
+// NewMap implements [dataflow.Mapper].
+func (c *calc) NewMap() (dataflow.Map, error) {
+	selection, err := expr.CompileSelection(c.node.Condition, c.node.Exprs, c.node.Input.Columns(), c.host.Env)
+	return func(batch *vec.Batch) (*vec.Batch, error) { return selection.Apply(batch, c.host.Pool()) }, err
 }
 
 func (c *calc) Process(_ int, batch *vec.Batch) error {
-	selected, err := c.selection.Apply(batch)
+	selected, err := c.apply(batch)
 	if err == nil {
 		c.host.Emit(selected)
 	}
