@@ -7,8 +7,13 @@ import (
 	"sync"
 
 	"github.com/freshet-sql/freshet/internal/diag"
-	"github.com/freshet-sql/freshet/internal/settings"
 	"github.com/freshet-sql/freshet/internal/units"
+)
+
+// The settings that give the memory budgets, which the errors here name.
+const (
+	QueryBudgetKey  = "freshet.memory.query-budget"
+	EngineBudgetKey = "freshet.memory.engine-budget"
 )
 
 // Budget adds up the memory of an engine's jobs and tables, and keeps it within a limit.
@@ -49,7 +54,7 @@ func (b *Budget) charge(j *Job, change int64) error {
 		return nil
 	}
 	if limit := j.config.MemoryLimit; limit > 0 && b.jobs[j] > limit {
-		j.outgrow(fmt.Sprintf("the query has passed its memory budget of %s", units.Bytes(limit)), settings.QueryBudget)
+		j.outgrow(fmt.Sprintf("the query has passed its memory budget of %s", units.Bytes(limit)), QueryBudgetKey)
 	}
 	b.enforce()
 	return context.Cause(j.ctx)
@@ -63,7 +68,7 @@ func (b *Budget) enforce() {
 			return
 		}
 		largest.outgrow(fmt.Sprintf("the engine has passed its memory budget of %s, and this query is the largest, with %s",
-			units.Bytes(b.limit), units.Bytes(b.jobs[largest])), settings.EngineBudget)
+			units.Bytes(b.limit), units.Bytes(b.jobs[largest])), EngineBudgetKey)
 	}
 }
 
@@ -133,5 +138,5 @@ func (s *Share) Admit(more func() int) error {
 	}
 	return diag.Errorf(diag.ErrLimit, "it holds %s, and the engine's memory budget of %s has no room for %s more; "+
 		"delete rows, let them expire with a shorter 'retention', or raise '%s'",
-		units.Bytes(s.held), units.Bytes(b.limit), units.Bytes(added), settings.EngineBudget)
+		units.Bytes(s.held), units.Bytes(b.limit), units.Bytes(added), EngineBudgetKey)
 }

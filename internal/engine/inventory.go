@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/settings"
 )
@@ -55,9 +56,9 @@ func (j *Job) MemoryBudget() int64 { return j.execution.options.QueryBudget }
 
 // checkBudgets refuses to let one call set the budget of all.
 func checkBudgets(call settings.Values) error {
-	if _, set := call[settings.EngineBudget]; set {
+	if _, set := call[dataflow.EngineBudgetKey]; set {
 		return diag.Errorf(diag.ErrInvalid, "'%s' holds for the whole engine, so give it to Open or SET; for one call there is '%s'",
-			settings.EngineBudget, settings.QueryBudget)
+			dataflow.EngineBudgetKey, dataflow.QueryBudgetKey)
 	}
 	return nil
 }

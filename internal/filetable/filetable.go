@@ -147,7 +147,7 @@ func (in *inference) read(file io.Reader) error {
 func (in *inference) readText(file io.Reader) error {
 	config := connectors.FormatConfig{Options: connectors.NewOptions(in.hinted), Prefix: in.format + ".", Zone: time.UTC}
 	settings := stream.NewSettings(config)
-	in.locale = scalar.NewLocale(config)
+	in.locale = scalar.NewLocale(config.Options, config.Prefix, config.Zone)
 	var sample strings.Builder
 	most := max(in.unsampled, leastSample)
 	size, err := io.Copy(&sample, io.LimitReader(settings.Text(file), most))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/freshet-sql/freshet/internal/catalog"
+	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/function"
 	"github.com/freshet-sql/freshet/internal/plan"
@@ -35,12 +36,6 @@ type Settings struct {
 	// QueryBudget and EngineBudget limit the memory of one job and of the whole engine, in bytes. Zero is no limit.
 	QueryBudget, EngineBudget int64
 }
-
-// The keys of the memory budgets.
-const (
-	QueryBudget  = "freshet.memory.query-budget"
-	EngineBudget = "freshet.memory.engine-budget"
-)
 
 // The limits of settings that size a job.
 const (
@@ -74,8 +69,8 @@ func (s *Settings) setters() map[string]func(string) error {
 		"table.exec.source.cdc-events-duplicate":  parsed(&s.DuplicateEvents, units.Bool),
 		"table.exec.sink.not-null-enforcer":       choice(&s.DropNulls, "error", "drop"),
 		"table.exec.sink.upsert-materialize":      parsed(&s.Materialize, materialization),
-		QueryBudget:                               parsed(&s.QueryBudget, units.Size),
-		EngineBudget:                              parsed(&s.EngineBudget, units.Size),
+		dataflow.QueryBudgetKey:                   parsed(&s.QueryBudget, units.Size),
+		dataflow.EngineBudgetKey:                  parsed(&s.EngineBudget, units.Size),
 	}
 	maps.Copy(setters, s.Recovery.setters())
 	return setters

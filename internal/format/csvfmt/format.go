@@ -50,7 +50,7 @@ func newDialect(config connectors.FormatConfig) (*dialect, error) {
 	d := &dialect{
 		Settings:         stream.NewSettings(config),
 		fields:           config.Fields,
-		locale:           scalar.NewLocale(config),
+		locale:           scalar.NewLocale(config.Options, config.Prefix, config.Zone),
 		header:           options.Choice(prefix+"header", headerAuto, headerPresent, headerAbsent),
 		elementDelimiter: options.Text(prefix+"array-element-delimiter", ";"),
 		plainDecimals:    !options.Bool(prefix+"write-bigdecimal-in-scientific-notation", true),

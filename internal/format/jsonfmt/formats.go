@@ -77,7 +77,7 @@ func newDialect(config connectors.FormatConfig, mode changelog.Mode) *dialect {
 	d := &dialect{
 		fields: config.Fields,
 		mode:   mode,
-		read:   readOptions{Settings: stream.NewSettings(config), locale: scalar.NewLocale(config), maxDepth: int(depth)},
+		read:   readOptions{Settings: stream.NewSettings(config), locale: scalar.NewLocale(config.Options, config.Prefix, config.Zone), maxDepth: int(depth)},
 		write: writeOptions{
 			style: scalar.Style{
 				PlainDecimals: options.Bool(prefix+"encode.decimal-as-plain-number", false),

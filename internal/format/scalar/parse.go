@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
-	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/decimal"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/types"
@@ -37,13 +36,18 @@ type Locale struct {
 	dateOrder    string
 }
 
-// NewLocale reads a format's 'decimal-separator' and 'date-order'.
-func NewLocale(config connectors.FormatConfig) *Locale {
+// Options are those of a table.
+type Options interface {
+	Choice(key string, choices ...string) string
+}
+
+// NewLocale reads 'decimal-separator' and 'date-order' of the format whose options start with prefix.
+func NewLocale(options Options, prefix string, zone *time.Location) *Locale {
 	return &Locale{
-		Zone:         config.Zone,
-		prefix:       config.Prefix,
-		decimalComma: config.Options.Choice(config.Prefix+"decimal-separator", ".", ",") == ",",
-		dateOrder:    config.Options.Choice(config.Prefix+"date-order", yearFirst, dayFirst, monthFirst),
+		Zone:         zone,
+		prefix:       prefix,
+		decimalComma: options.Choice(prefix+"decimal-separator", ".", ",") == ",",
+		dateOrder:    options.Choice(prefix+"date-order", yearFirst, dayFirst, monthFirst),
 	}
 }
 
