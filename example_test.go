@@ -46,6 +46,32 @@ func Example() {
 	// +U {alice 2}
 }
 
+// Values for each ?, an encoding and settings all go among the arguments.
+func ExampleQuery() {
+	type Score struct {
+		Player string
+		Total  int
+	}
+	ctx, league := context.Background(), "north"
+	engine, err := freshet.Open()
+	check(err)
+	defer func() { check(engine.Close()) }()
+	check(engine.Exec(ctx, `
+		CREATE VIEW games (league, player, points) AS VALUES ('north', 'ann', 3), ('south', 'bob', 5), ('north', 'ann', 1)`))
+
+	scores, err := freshet.Query[Score](ctx, engine,
+		`SELECT player, SUM(points) AS total FROM games WHERE league = ? GROUP BY player`,
+		league, freshet.AsUpsert, freshet.Set("parallelism.default", "4"))
+	check(err)
+	for change, err := range scores.Changes() {
+		check(err)
+		fmt.Println(change.Kind, change.Row)
+	}
+	// Output:
+	// +I {ann 3}
+	// +U {ann 4}
+}
+
 func ExampleEngine_Submit() {
 	ctx := context.Background()
 	engine, err := freshet.Open(freshet.WithStdio(nil, os.Stdout, nil))

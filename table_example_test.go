@@ -49,3 +49,19 @@ func ExampleName() {
 	fmt.Println(freshet.From("items").Filter("? > ?", freshet.Name(column), 100))
 	// Output: SELECT * FROM `items` WHERE (`unit price` > ?)
 }
+
+// The call that runs a table reports its mistakes, and names the step that has them.
+func ExampleTable_errors() {
+	ctx := context.Background()
+	engine, err := freshet.Open()
+	check(err)
+	defer func() { check(engine.Close()) }()
+	check(engine.Exec(ctx, `CREATE TABLE orders (id INT, amount INT)`))
+
+	large := freshet.From("orders").Select("id, amount").Filter("id > ? AND amont > 1", 7)
+	fmt.Println(engine.Exec(ctx, "CREATE VIEW large AS ?", large))
+	// Output:
+	// step 3 (Filter) of From("orders"): line 1, column 12: unknown column "amont"; did you mean "amount"?
+	// id > ? AND amont > 1
+	//            ^
+}

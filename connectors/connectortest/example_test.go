@@ -1,20 +1,24 @@
 package connectortest_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/freshet-sql/freshet/connectors/connectortest"
 	"github.com/freshet-sql/freshet/connectors/filesystem"
 )
 
-// This is the body of a test for a connector that can read what it has written.
+// This checks a connector that can read what it has written.
 func ExampleRun() {
-	_ = func(t *testing.T) {
+	// This is the body of a test function.
+	test := func(t *testing.T) {
 		connectortest.Run(t, connectortest.Subject{
 			Connector: filesystem.Connector(),
-			NewStore: func(t *testing.T) connectortest.Store {
+			NewStore: func(t *testing.T) connectortest.Store { // an empty table for each check
 				return connectortest.Store{Options: map[string]string{"path": t.TempDir(), "format": "json"}}
 			},
 		})
 	}
+	fmt.Println(passes(test))
+	// Output: true
 }

@@ -1,0 +1,9 @@
+package main
+
+func Example() {
+	main()
+	// Output:
+	// {+I {alice 1}}
+	// {-U {alice 1}}
+	// {+U {alice 2}}
+}
