@@ -14,6 +14,7 @@ import (
 
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/durable"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // part is a file that is being written. Until it is whole it has a hidden name, which sources skip.
@@ -23,6 +24,7 @@ type part struct {
 	// owner is the ID of a two-phase sink, or empty.
 	owner            string
 	encoder          connectors.Encoder
+	spool            *spool
 	buffer           []byte
 	size             int64
 	started, written time.Time
@@ -73,19 +75,11 @@ func (p *part) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// store appends the buffer and then data to the file.
+// store spools the buffer and then data.
 func (p *part) store(data []byte) error {
-	return withFile(p.hiddenPath(), os.O_WRONLY|os.O_APPEND, func(f *os.File) error {
-		for _, bytes := range [][]byte{p.buffer, data} {
-			if len(bytes) > 0 {
-				if _, err := f.Write(bytes); err != nil {
-					return err
-				}
-			}
-		}
-		p.buffer = p.buffer[:0]
-		return nil
-	})
+	buffered, path := p.buffer, p.hiddenPath()
+	p.buffer = p.buffer[:0]
+	return cmp.Or(p.spool.add(path, buffered), p.spool.add(path, data))
 }
 
 // finish completes the file and makes it last, still under its hidden name.
@@ -93,7 +87,7 @@ func (p *part) finish() error {
 	if err := p.encoder.Close(); err != nil {
 		return err
 	}
-	if err := p.store(nil); err != nil {
+	if err := cmp.Or(p.store(nil), p.spool.drain()); err != nil {
 		return err
 	}
 	p.encoder, p.buffer = nil, nil
@@ -150,5 +144,7 @@ type gzipEncoder struct {
 	connectors.Encoder
 	compressor *gzip.Writer
 }
+
+func (e gzipEncoder) Borrows() bool { return vec.Borrows(e.Encoder) }
 
 func (e gzipEncoder) Close() error { return errors.Join(e.Encoder.Close(), e.compressor.Close()) }

@@ -12,8 +12,9 @@ type router struct {
 	*table
 	key []byte
 	// groups finds the rows of the batch in hand by their packed partition values.
-	groups map[string]*group
-	order  []*group
+	groups  map[string]*group
+	order   []*group
+	differs []bool
 }
 
 type group struct {
@@ -52,9 +53,14 @@ func (r *router) gather(b *vec.Batch) {
 		r.groups = map[string]*group{}
 	}
 	keys := b.Pick(r.PartitionKeys)
+	r.differs = vec.Resized(r.differs, b.Len)
+	clear(r.differs)
+	for _, key := range keys {
+		markDifferences(r.differs, key)
+	}
 	var g *group
-	for row := range b.Len {
-		if row == 0 || !sameAsBefore(keys, row) {
+	for row, differs := range r.differs {
+		if row == 0 || differs {
 			if g = r.groupOf(keys, row); len(g.rows) == 0 {
 				r.order = append(r.order, g)
 			}
@@ -63,17 +69,21 @@ func (r *router) gather(b *vec.Batch) {
 	}
 }
 
-func sameAsBefore(keys []*vec.Vector, row int) bool {
-	for _, key := range keys {
-		if key.Layout == vec.String && !key.HasNulls() {
+// markDifferences marks each row whose key is not that of the row before.
+func markDifferences(differs []bool, key *vec.Vector) {
+	if key.Layout == vec.String && !key.HasNulls() {
+		for row := 1; row < len(differs); row++ {
 			if key.Strings[row] != key.Strings[row-1] {
-				return false
+				differs[row] = true
 			}
-		} else if key.Get(row) != key.Get(row-1) {
-			return false
+		}
+		return
+	}
+	for row := 1; row < len(differs); row++ {
+		if key.Get(row) != key.Get(row-1) {
+			differs[row] = true
 		}
 	}
-	return true
 }
 
 func (r *router) groupOf(keys []*vec.Vector, row int) *group {

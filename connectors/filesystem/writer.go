@@ -34,6 +34,8 @@ type writer struct {
 	finished []*part
 	folders  map[string]bool // all that were written to
 	count    int
+	spool    spool
+	borrows  bool  // as its encoders do
 	err      error // from the clock
 }
 
@@ -80,11 +82,13 @@ func (w *writer) Write(batch connectors.Batch) error {
 	return nil
 }
 
+func (w *writer) Borrows() bool { return w.borrows }
+
 func (w *writer) partIn(folder string) (*part, error) {
 	if p := w.open[folder]; p != nil {
 		return p, nil
 	}
-	p := &part{folder: folder, name: fmt.Sprint(w.prefix, w.count), owner: w.owner, started: time.Now()}
+	p := &part{folder: folder, name: fmt.Sprint(w.prefix, w.count), owner: w.owner, spool: &w.spool, started: time.Now()}
 	if w.writing.gzip {
 		p.name += ".gz"
 	}
@@ -92,6 +96,7 @@ func (w *writer) partIn(folder string) (*part, error) {
 		return nil, err
 	}
 	p.encoder = w.newEncoder(p)
+	w.borrows = vec.Borrows(p.encoder)
 	w.open[folder], w.folders[folder] = p, true
 	w.count++
 	return p, nil
@@ -213,6 +218,7 @@ func (w *writer) overwritten() (old []string, err error) {
 func (w *writer) Close() (err error) {
 	close(w.closing)
 	w.clock.Wait()
+	w.spool.stored.Wait()
 	for _, p := range slices.AppendSeq(w.finished, maps.Values(w.open)) {
 		err = errors.Join(err, p.discard())
 	}

@@ -24,7 +24,7 @@ type Parser[S comparable] interface {
 	Parse(text string, final bool, state S, out *Output) (used int, next S)
 }
 
-// Appender writes the changes of a batch as records, each with its line end.
+// Appender writes the changes of a batch as records, each with its line end. It keeps none of the batch.
 type Appender func(dst []byte, b *vec.Batch) ([]byte, error)
 
 // Settings are the options that all record formats share.
@@ -105,6 +105,8 @@ func (e *encoder) Write(b connectors.Batch) (err error) {
 	}
 	return err
 }
+
+func (*encoder) Borrows() bool { return true }
 
 func (e *encoder) Close() error {
 	if e.transcoder == nil {

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package filesystem
+
+import "os"
+
+func startWriteBack(*os.File) {}
