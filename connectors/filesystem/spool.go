@@ -69,7 +69,7 @@ func (s *spool) wait() error {
 func (l *load) store() error {
 	rest := l.bytes
 	for _, next := range l.stretches {
-		if err := appendTo(next.path, rest[:next.size]); err != nil {
+		if err := extend(next.path, rest[:next.size]); err != nil {
 			return err
 		}
 		rest = rest[next.size:]
@@ -78,7 +78,7 @@ func (l *load) store() error {
 	return nil
 }
 
-func appendTo(path string, data []byte) error {
+func extend(path string, data []byte) error {
 	return withFile(path, os.O_WRONLY|os.O_APPEND, func(f *os.File) error {
 		for piece := range slices.Chunk(data, mostAtOnce) {
 			if _, err := f.Write(piece); err != nil {
