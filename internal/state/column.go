@@ -109,6 +109,11 @@ func (c *Column) Text(id int32) string { return c.texts.get(id) }
 func (c *Column) Take(ids []int32) *vec.Vector {
 	out := &vec.Vector{Layout: c.layout}
 	out.Resize(len(ids))
+	c.fill(out, ids)
+	return out
+}
+
+func (c *Column) fill(out *vec.Vector, ids []int32) {
 	switch {
 	case c.nulls.Len() == 0 && c.layout == vec.Int:
 		for i, id := range ids {
@@ -123,7 +128,6 @@ func (c *Column) Take(ids []int32) *vec.Vector {
 			out.Set(i, c.Get(id))
 		}
 	}
-	return out
 }
 
 // confirm replaces by None each of ids whose value differs from its row of values. The column must not be empty.

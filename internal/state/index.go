@@ -123,6 +123,15 @@ func (x *index) remove(hash uint32, id int32) {
 	}
 }
 
+// reset takes out all entries.
+func (x *index) reset() {
+	for at := 0; at < len(x.directory); at += 1 << (x.depth - x.directory[at].depth) {
+		s := x.directory[at]
+		clear(s.buckets)
+		s.room = capacity(len(s.buckets))
+	}
+}
+
 // expand replaces the segment of a hash by a larger one, or moves half of its entries to a new one.
 func (x *index) expand(hash uint32) {
 	old := *x.segment(hash)

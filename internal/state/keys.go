@@ -138,6 +138,15 @@ func (k *Keys) Delete(id int32) {
 	k.numbers.Give(id)
 }
 
+// Reset removes all keys and ends any tracking, and keeps most of the memory for as many new ones.
+func (k *Keys) Reset() {
+	k.index.reset()
+	for _, column := range k.columns {
+		column.texts = texts{}
+	}
+	k.numbers, k.free, k.log = paged.Numbers{}, nil, nil
+}
+
 // Has reports whether a number below [Keys.Bound] belongs to a key.
 func (k *Keys) Has(id int32) bool { return !k.free.has(id) }
 
@@ -149,6 +158,16 @@ func (k *Keys) Take(ids []int32) []*vec.Vector {
 	taken := make([]*vec.Vector, len(k.columns))
 	for i, column := range k.columns {
 		taken[i] = column.Take(ids)
+	}
+	return taken
+}
+
+// TakeLent is [Keys.Take] into the vectors of a pool.
+func (k *Keys) TakeLent(pool *vec.Pool, ids []int32) []*vec.Vector {
+	taken := make([]*vec.Vector, len(k.columns))
+	for i, column := range k.columns {
+		taken[i] = pool.Vector(column.layout, len(ids))
+		column.fill(taken[i], ids)
 	}
 	return taken
 }

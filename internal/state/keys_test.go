@@ -105,6 +105,23 @@ func TestKeysOfABatchThatRepeatsOneRow(t *testing.T) {
 	assert.Equal(t, []int32{0, 3, 0}, keys.Add(same, 3))
 }
 
+func TestKeysStartAgainAfterAReset(t *testing.T) {
+	keys, column, want := NewKeys([]vec.Layout{vec.Int}), &vec.Vector{}, make([]int32, 3*fullSegmentBuckets*bucketSlots)
+	for i := range want {
+		want[i], column.Ints = int32(i), append(column.Ints, int64(i))
+	}
+	var sizes []int
+	for range 2 {
+		assert.True(t, slices.Equal(want, keys.Add([]*vec.Vector{column}, len(want))))
+		sizes = append(sizes, keys.Bytes())
+		keys.Delete(3)
+		keys.Reset()
+		assert.Zero(t, keys.Len())
+		slices.Reverse(column.Ints)
+	}
+	assert.Equal(t, sizes[0], sizes[1])
+}
+
 func TestKeysWithoutColumnsAreOne(t *testing.T) {
 	keys := NewKeys(nil)
 	assert.Equal(t, []int32{None}, keys.Find(nil, 1))

@@ -14,9 +14,12 @@ var (
 	nullHash   = maphash.String(textSeed, "null")
 )
 
+// GoldenRatio is 2⁶⁴ divided by it. The top bits of its multiples spread neighbouring numbers evenly.
+const GoldenRatio = 0x9e3779b97f4a7c15
+
 // Mix folds a word into a running hash.
 func Mix(hash, word uint64) uint64 {
-	hi, lo := bits.Mul64(word^numberSeed, 0x9e3779b97f4a7c15)
+	hi, lo := bits.Mul64(word^numberSeed, GoldenRatio)
 	hi, lo = bits.Mul64(hi^lo^hash, 0xd6e8feb86659fd93)
 	return hi ^ lo
 }
