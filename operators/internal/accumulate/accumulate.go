@@ -29,6 +29,16 @@ type bulkAdder interface {
 	addAll(groups, weights []int32, args []*vec.Vector, running *vec.Vector)
 }
 
+// bulkValuer is an accumulator with a faster way to append the values of many groups.
+type bulkValuer interface {
+	appendValues(out *vec.Vector, groups []int32)
+}
+
+// bulkMerger is an accumulator with a faster way to merge many groups.
+type bulkMerger interface {
+	mergeAll(into []int32, from accumulator, groups []int32)
+}
+
 // warmer is an accumulator that can bring many groups into the cache at once.
 type warmer interface{ Warm(groups []int32) }
 
@@ -38,12 +48,16 @@ type Program struct {
 	retracts bool
 	inputs   *expr.Program
 	env      *expr.Env
-	weights  [][]int32 // scratch, by call
+	sharings []*sharing
+
+	feeds    []feed // of the batch in hand, by call
+	sieves   []sieve
+	admitted Admitted
 }
 
 // Compile prepares calls over rows of a layout. Only with retracts can rows be taken out again.
 func Compile(calls []plan.AggregateCall, layout []*expr.Column, env *expr.Env, retracts bool) (*Program, error) {
-	p := &Program{calls: slices.Clone(calls), retracts: retracts, env: env, weights: make([][]int32, len(calls))}
+	p := &Program{calls: slices.Clone(calls), retracts: retracts, env: env, feeds: make([]feed, len(calls)), sieves: make([]sieve, len(calls))}
 	var inputs []expr.Expr
 	for i := range p.calls {
 		call := &p.calls[i]
@@ -52,10 +66,32 @@ func Compile(calls []plan.AggregateCall, layout []*expr.Column, env *expr.Env, r
 			inputs = append(inputs, call.Filter)
 		}
 		inputs = append(inputs, call.Args...)
+		if call.Distinct {
+			p.shareDistinct(i)
+		}
 	}
 	var err error
 	p.inputs, err = expr.Compile(inputs, layout, env)
 	return p, err
+}
+
+// shareDistinct gives calls that differ only in function or filter one table of distinct values.
+func (p *Program) shareDistinct(call int) {
+	args := p.calls[call].Args
+	at := slices.IndexFunc(p.sharings, func(s *sharing) bool {
+		return len(s.calls) < mostSharing && slices.EqualFunc(args, p.calls[s.calls[0]].Args, expr.Equal)
+	})
+	if at < 0 {
+		at, p.sharings = len(p.sharings), append(p.sharings, newSharing(layoutsOf(args)))
+	}
+	p.sharings[at].calls = append(p.sharings[at].calls, call)
+}
+
+func layoutsOf(args []expr.Expr) (layouts []vec.Layout) {
+	for _, arg := range args {
+		layouts = append(layouts, vec.LayoutOf(arg.Type()))
+	}
+	return layouts
 }
 
 // guarded keeps arguments that can fail away from the rows that a filter rejects.
@@ -73,36 +109,39 @@ func guarded(args []expr.Expr, filter expr.Expr) []expr.Expr {
 type Set struct {
 	program      *Program
 	accumulators []accumulator
-	distinct     []*distinctValues
-	args         [][]*vec.Vector // scratch, by call
+	distinct     []distinctValues // by sharing
+	bound        int
 }
 
 // NewSet returns a set in which every group is empty.
 func (p *Program) NewSet() *Set {
-	s := &Set{program: p, args: make([][]*vec.Vector, len(p.calls))}
-	for i, call := range p.calls {
-		s.accumulators = append(s.accumulators, newAccumulator(call, p.env, p.retracts))
-		if call.Distinct {
-			s.shareDistinct(i)
-		}
-	}
+	s := &Set{program: p, accumulators: make([]accumulator, len(p.calls))}
+	s.reset()
 	return s
 }
 
-// shareDistinct gives calls that differ only in function or filter one table of distinct values.
-func (s *Set) shareDistinct(call int) {
-	args := s.program.calls[call].Args
-	for _, values := range s.distinct {
-		if slices.EqualFunc(args, s.program.calls[values.calls[0]].Args, expr.Equal) {
-			values.calls = append(values.calls, call)
-			return
+func (s *Set) reset() {
+	p := s.program
+	for i, call := range p.calls {
+		if plain, ok := s.accumulators[i].(interface{ reset() }); ok {
+			plain.reset()
+		} else {
+			s.accumulators[i] = newAccumulator(call, p.env, p.retracts)
 		}
 	}
-	s.distinct = append(s.distinct, newDistinctValues(args, call, s.program.retracts))
+	s.distinct, s.bound = nil, 0
+	for _, sharing := range p.sharings {
+		if p.retracts {
+			s.distinct = append(s.distinct, &countedValues{entries: newEntries(sharing)})
+		} else {
+			s.distinct = append(s.distinct, &seenValues{entries: newEntries(sharing)})
+		}
+	}
 }
 
 // Grow makes room for the groups below a bound. Call it before they are used.
 func (s *Set) Grow(bound int) {
+	s.bound = max(s.bound, bound)
 	for _, a := range s.accumulators {
 		a.grow(bound)
 	}
@@ -111,24 +150,16 @@ func (s *Set) Grow(bound int) {
 // Update applies each row of a batch to its group, in order. A row's weight is 1 to add it, -1 to
 // take it out and 0 to skip it. If running is not nil, it gets for each call the value after each row.
 func (s *Set) Update(batch *vec.Batch, groups, weights []int32, running []*vec.Vector) error {
-	p := s.program
-	inputs, err := p.inputs.Eval(batch.Columns, batch.Len)
+	return s.update(batch, feed{groups: groups, weights: weights}, running)
+}
+
+func (s *Set) update(batch *vec.Batch, rows feed, running []*vec.Vector) error {
+	feeds, err := s.program.feed(batch, rows)
 	if err != nil {
 		return err
 	}
-	for i, call := range p.calls {
-		p.weights[i] = append(p.weights[i][:0], weights...)
-		if call.Filter != nil {
-			keepTrue(p.weights[i], inputs[0])
-			inputs = inputs[1:]
-		}
-		s.args[i], inputs = inputs[:len(call.Args)], inputs[len(call.Args):]
-		for _, arg := range s.args[i][:nullSkippingArgs(call)] {
-			skipNulls(p.weights[i], arg)
-		}
-	}
 	for _, values := range s.distinct {
-		values.keepFirsts(groups, s.args[values.calls[0]], p.weights)
+		values.keepFirsts(feeds, running != nil)
 	}
 	for i, a := range s.accumulators {
 		var out *vec.Vector
@@ -136,36 +167,25 @@ func (s *Set) Update(batch *vec.Batch, groups, weights []int32, running []*vec.V
 			out = running[i]
 			out.Resize(batch.Len)
 		}
-		if err := addEach(a, groups, p.weights[i], s.args[i], out); err != nil {
+		if err := addEach(a, feeds[i], out); err != nil {
 			return err
 		}
 	}
 	return s.fault()
 }
 
-func keepTrue(weights []int32, filter *vec.Vector) {
-	for row, bit := range filter.Ints {
-		weights[row] *= int32(bit)
-	}
-	skipNulls(weights, filter)
-}
-
-func skipNulls(weights []int32, values *vec.Vector) {
-	for row, null := range values.Nulls {
-		if null {
-			weights[row] = 0
-		}
-	}
-}
-
-func addEach(a accumulator, groups, weights []int32, args []*vec.Vector, running *vec.Vector) error {
-	if bulk, ok := a.(bulkAdder); ok {
-		bulk.addAll(groups, weights, args, running)
+func addEach(a accumulator, in feed, running *vec.Vector) error {
+	if bulk, ok := a.(bulkAdder); ok && len(in.emptied) == 0 {
+		bulk.addAll(in.groups, in.weights, in.args, running)
 		return nil
 	}
-	for row, group := range groups {
-		if weights[row] != 0 {
-			a.add(group, args, row, int64(weights[row]))
+	for row, group := range in.groups {
+		if in.weights[row] != 0 {
+			a.add(group, in.args, row, int64(in.weights[row]))
+		}
+		if len(in.emptied) > 0 && int(in.emptied[0]) == row {
+			a.clear(group)
+			in.emptied = in.emptied[1:]
 		}
 		if running != nil {
 			value, err := a.value(group)
@@ -183,9 +203,23 @@ func (p *Program) NewVectors() []*vec.Vector {
 	return vec.NewBatch(plan.Types(plan.CallOutputs(p.calls)), 0).Columns
 }
 
+// Borrow is [Program.NewVectors] from a pool, with room for some values.
+func (p *Program) Borrow(pool *vec.Pool, room int) []*vec.Vector {
+	vectors := make([]*vec.Vector, len(p.calls))
+	for i, call := range p.calls {
+		vectors[i] = pool.Vector(vec.LayoutOf(call.Output.DataType), room)
+		vectors[i].Resize(0)
+	}
+	return vectors
+}
+
 // AppendValues adds the current values of some groups to a vector for each call.
 func (s *Set) AppendValues(out []*vec.Vector, groups []int32) error {
 	for i, a := range s.accumulators {
+		if bulk, ok := a.(bulkValuer); ok {
+			bulk.appendValues(out[i], groups)
+			continue
+		}
 		if w, ok := a.(warmer); ok {
 			w.Warm(groups)
 		}
@@ -200,21 +234,36 @@ func (s *Set) AppendValues(out []*vec.Vector, groups []int32) error {
 	return nil
 }
 
+// extend adds n integers to a vector, none of them NULL, and returns them to be filled.
+func extend(v *vec.Vector, n int) []int64 {
+	if v.HasNulls() {
+		v.Nulls = append(v.Nulls, make([]bool, n)...)
+	}
+	start := len(v.Ints)
+	v.Ints = slices.Grow(v.Ints, n)[:start+n]
+	return v.Ints[start:]
+}
+
 // Merge adds the rows of each of groups in another set of the same program, or in this one,
 // to the group at the same position of into.
 func (s *Set) Merge(into []int32, from *Set, groups []int32) error {
 	for i, a := range s.accumulators {
-		if !s.program.calls[i].Distinct {
+		switch bulk, ok := a.(bulkMerger); {
+		case s.program.calls[i].Distinct:
+		case ok:
+			bulk.mergeAll(into, from.accumulators[i], groups)
+		default:
 			for at, group := range groups {
 				a.merge(into[at], from.accumulators[i], group)
 			}
 		}
 	}
+	feeds := s.program.feeds
 	for i, values := range s.distinct {
-		targets, args := from.distinct[i].replay(groups, into, s.program.weights)
-		values.keepFirsts(targets, args, s.program.weights)
-		for _, call := range values.calls {
-			if err := addEach(s.accumulators[call], targets, s.program.weights[call], args, nil); err != nil {
+		from.distinct[i].replay(feeds, groups, into)
+		values.keepFirsts(feeds, false)
+		for _, call := range s.program.sharings[i].calls {
+			if err := addEach(s.accumulators[call], feeds[call], nil); err != nil {
 				return err
 			}
 		}
@@ -230,16 +279,4 @@ func (s *Set) Clear(group int32) {
 	for _, values := range s.distinct {
 		values.clear(group)
 	}
-}
-
-// Weights returns 1 for each row of a batch that is added and -1 for each that is retracted, in the memory of weights.
-func Weights(weights []int32, batch *vec.Batch) []int32 {
-	weights = vec.Resized(weights, batch.Len)
-	for row := range weights {
-		weights[row] = 1
-	}
-	for row, kind := range batch.Kinds {
-		weights[row] -= 2 * int32(vec.Bit(kind.Retracts()))
-	}
-	return weights
 }

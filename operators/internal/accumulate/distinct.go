@@ -1,140 +1,101 @@
 package accumulate
 
 import (
-	"github.com/freshet-sql/freshet/internal/expr"
-	"github.com/freshet-sql/freshet/internal/paged"
+	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
-// distinctValues counts how often each group has seen each value of the same arguments,
-// separately for each call that has them, since each may have its own filter.
-type distinctValues struct {
-	calls    []int
-	retracts bool
-	entries  *state.Keys        // the group, then the arguments
-	counts   paged.Array[int32] // by entry, then by call
-	ofGroup  state.Lists
-	listed   paged.Array[bool]
-	logs     []*state.Log // by call, if there are checkpoints
-
-	groups vec.Vector
-	unused []int32
+// distinctValues is the values that each group has had for the same arguments of some calls.
+// The calls share one table, and each keeps its own account in it, since each may have its own filter.
+type distinctValues interface {
+	// keepFirsts changes the feeds of its calls, so that a value has weight 1 at its first occurrence
+	// in a group, -1 at the retraction of its last, and otherwise 0. Unless whole is set, it may leave rows out.
+	keepFirsts(feeds []feed, whole bool)
+	// replay sets the feeds of its calls to the values of some groups, as rows for other groups.
+	replay(feeds []feed, groups, into []int32)
+	clear(group int32)
+	track(journal *state.Journal, groups state.Namer)
+	Bytes() int
 }
 
-func newDistinctValues(args []expr.Expr, call int, retracts bool) *distinctValues {
-	layouts := []vec.Layout{vec.Int}
-	for _, arg := range args {
-		layouts = append(layouts, vec.LayoutOf(arg.Type()))
+// sharing is the calls that have one table of distinct values, and the scratch of all such tables of a program.
+type sharing struct {
+	calls   []int
+	layouts []vec.Layout // of the group, then of the arguments
+
+	key     []*vec.Vector
+	weights [][]int32 // by position in calls
+	wanted  []callSet
+	rows    []int32
+	groups  []int32
+}
+
+// callSet has a bit for each position in [sharing.calls].
+type callSet uint8
+
+const mostSharing = 8
+
+func newSharing(args []vec.Layout) *sharing {
+	s := &sharing{layouts: append([]vec.Layout{vec.Int}, args...), weights: make([][]int32, mostSharing)}
+	for _, layout := range s.layouts {
+		s.key = append(s.key, &vec.Vector{Layout: layout})
 	}
-	return &distinctValues{calls: []int{call}, retracts: retracts, entries: state.NewKeys(layouts)}
+	return s
 }
 
-func (d *distinctValues) count(entry int32, call int) *int32 {
-	return d.counts.At(entry*int32(len(d.calls)) + int32(call))
+// entries is what both forms of [distinctValues] have: a number for each pair of a group and a value.
+type entries struct {
+	*sharing
+	keys *state.Keys
+	logs []*state.Log // by position in calls, if there are checkpoints
 }
 
-func (d *distinctValues) groupOf(entry int32) int32 {
-	return int32(d.entries.Column(0).Get(entry).Int())
-}
+func newEntries(s *sharing) entries { return entries{sharing: s, keys: state.NewKeys(s.layouts)} }
 
-func (d *distinctValues) grow() {
-	d.counts.Grow(d.entries.Bound() * len(d.calls))
-	d.listed.Grow(d.entries.Bound())
-}
-
-// keepFirsts changes the weights of its calls to 1 for a value's first occurrence in a group,
-// -1 for the retraction of its last, and otherwise 0.
-func (d *distinctValues) keepFirsts(groups []int32, args []*vec.Vector, weights [][]int32) {
-	d.groups.Resize(len(groups))
+// identify returns the entry of each row, adding those that are new.
+func (e *entries) identify(groups []int32, args []*vec.Vector) []int32 {
+	owners := e.key[0]
+	owners.Resize(len(groups))
 	for row, group := range groups {
-		d.groups.Ints[row] = int64(group)
+		owners.Ints[row] = int64(group)
 	}
-	entries := d.entries.Add(append([]*vec.Vector{&d.groups}, args...), len(groups))
-	d.grow()
-	for i, call := range d.calls {
-		if d.retracts {
-			d.countOccurrences(entries, i, weights[call])
-		} else {
-			d.markOccurrences(entries, i, weights[call])
-		}
-	}
-	d.logChanges(entries, weights)
-	for row, entry := range entries {
-		if listed := d.listed.At(entry); !*listed {
-			*listed = true
-			d.ofGroup.Append(groups[row], entry)
-		} else if !d.retracts {
-			continue
-		}
-		if !d.inUse(entry) {
-			d.unused = append(d.unused, entry)
-		}
-	}
-	for _, entry := range d.unused {
-		d.remove(entry)
-	}
-	d.unused = d.unused[:0]
+	return e.keys.Add(append(e.key[:1:1], args...), len(groups))
 }
 
-func (d *distinctValues) markOccurrences(entries []int32, call int, weights []int32) {
-	for row, entry := range entries {
-		seen := d.count(entry, call)
-		*seen, weights[row] = *seen|weights[row], weights[row]&^*seen
+func (e *entries) groupOf(entry int32) int32 { return int32(e.keys.Column(0).Get(entry).Int()) }
+
+// asRows is the rest of [distinctValues.replay], given the entries and the group that each goes to.
+func (e *entries) asRows(feeds []feed, ids, targets []int32, count func(entry int32, call int) int32) {
+	args := e.keys.Take(ids)[1:]
+	for i, call := range e.calls {
+		weights := make([]int32, len(ids))
+		for row, entry := range ids {
+			weights[row] = count(entry, i)
+		}
+		feeds[call] = feed{groups: targets, weights: weights, args: args}
 	}
 }
 
-func (d *distinctValues) countOccurrences(entries []int32, call int, weights []int32) {
-	for row, entry := range entries {
-		count := d.count(entry, call)
-		before := *count
-		*count = max(before+weights[row], 0)
-		weights[row] = min(*count, 1) - min(before, 1)
+// trackCounts gives each call entries of its own, so that they do not depend on which calls share the table.
+func (e *entries) trackCounts(
+	journal *state.Journal, groups state.Namer, count func(entry int32, call int) int32, restore func(entry int32, call int, count int32),
+) {
+	for i, call := range e.calls {
+		e.logs = append(e.logs, journal.Track(saved.Distinct(call), e.keys.Within(groups), state.Contents{
+			Append: func(b []byte, entry int32) []byte { return saved.AppendInt(b, int64(count(entry, i))) },
+			Read: func(r *saved.Reader, entry int32) {
+				count := r.Int64()
+				r.Require(count > 0)
+				restore(entry, i, int32(count))
+			},
+		}))
 	}
 }
 
-func (d *distinctValues) inUse(entry int32) bool {
-	for call := range d.calls {
-		if *d.count(entry, call) > 0 {
-			return true
-		}
+func (e *entries) delete(entry int32) {
+	for _, log := range e.logs {
+		log.Remove(entry)
 	}
-	return false
-}
-
-func (d *distinctValues) remove(entry int32) {
-	if listed := d.listed.At(entry); *listed {
-		*listed = false
-		for _, log := range d.logs {
-			log.Remove(entry)
-		}
-		d.ofGroup.Remove(d.groupOf(entry), entry)
-		d.entries.Delete(entry)
-	}
-}
-
-func (d *distinctValues) clear(group int32) {
-	for entry := d.ofGroup.First(group); entry != state.None; entry = d.ofGroup.First(group) {
-		for call := range d.calls {
-			*d.count(entry, call) = 0
-		}
-		d.remove(entry)
-	}
-}
-
-// replay returns the values of some groups as rows for other groups, and sets its calls' weights to their counts.
-func (d *distinctValues) replay(groups, into []int32, weights [][]int32) (targets []int32, args []*vec.Vector) {
-	var entries []int32
-	for i, group := range groups {
-		for entry := d.ofGroup.First(group); entry != state.None; entry = d.ofGroup.Next(entry) {
-			entries, targets = append(entries, entry), append(targets, into[i])
-		}
-	}
-	for i, call := range d.calls {
-		weights[call] = vec.Resized(weights[call], len(entries))
-		for row, entry := range entries {
-			weights[call][row] = *d.count(entry, i)
-		}
-	}
-	return targets, d.entries.Take(entries)[1:]
+	e.keys.Delete(entry)
 }

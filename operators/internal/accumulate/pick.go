@@ -117,6 +117,16 @@ func (e *integerExtreme) value(group int32) (vec.Value, error) {
 	return vec.Null, nil
 }
 
+func (e *integerExtreme) appendValues(out *vec.Vector, groups []int32) {
+	start, values := out.Len(), extend(out, len(groups))
+	for i, group := range groups {
+		held := e.At(group)
+		if values[i] = held.value ^ e.flip; !held.filled {
+			out.SetNull(start + i)
+		}
+	}
+}
+
 func (e *integerExtreme) merge(into int32, from accumulator, group int32) {
 	if other := from.(*integerExtreme).At(group); other.filled {
 		e.At(into).offer(other.value)

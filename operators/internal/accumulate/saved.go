@@ -34,10 +34,7 @@ func (s *Set) Track(journal *state.Journal, groups state.Namer) {
 		return
 	}
 	for i, a := range s.accumulators {
-		at := place{journal: journal, section: saved.Elements(i), groups: groups}
-		for _, arg := range s.program.calls[i].Args {
-			at.args = append(at.args, vec.LayoutOf(arg.Type()))
-		}
+		at := place{journal: journal, section: saved.Elements(i), groups: groups, args: layoutsOf(s.program.calls[i].Args)}
 		if t, ok := a.(tracker); ok {
 			t.track(at)
 		} else if _, ok := a.(cellKeeper); !ok {
@@ -122,36 +119,4 @@ func (b *bag) track(at place) {
 		},
 	}
 	b.values.TrackIn(at.journal, at.section, state.RowForm{Keys: at.groups, Coding: &items{layouts: at.args[:1]}, More: count})
-}
-
-// track gives each call entries of its own, so that they do not depend on which calls share the table.
-func (d *distinctValues) track(journal *state.Journal, groups state.Namer) {
-	for i, call := range d.calls {
-		d.logs = append(d.logs, journal.Track(saved.Distinct(call), d.entries.Within(groups), state.Contents{
-			Append: func(b []byte, entry int32) []byte { return saved.AppendInt(b, int64(*d.count(entry, i))) },
-			Read: func(r *saved.Reader, entry int32) {
-				d.grow()
-				*d.count(entry, i) = int32(r.Int64())
-				if listed := d.listed.At(entry); !*listed {
-					*listed = true
-					d.ofGroup.Append(d.groupOf(entry), entry)
-				}
-			},
-		}))
-	}
-}
-
-// logChanges follows [distinctValues.keepFirsts], and takes the weights that it has left.
-func (d *distinctValues) logChanges(entries []int32, weights [][]int32) {
-	for i, log := range d.logs {
-		for row, weight := range weights[d.calls[i]] {
-			switch entry := entries[row]; {
-			case weight == 0 && !d.retracts:
-			case *d.count(entry, i) > 0:
-				log.Change(entry)
-			default:
-				log.Remove(entry)
-			}
-		}
-	}
 }

@@ -16,16 +16,32 @@ func (c *cells[T]) grow(bound int) { c.Grow(bound) }
 
 func (c *cells[T]) clear(group int32) { *c.At(group) = *new(T) }
 
+func (c *cells[T]) reset() { c.Clear() }
+
 type count struct{ cells[int64] }
 
 func (c *count) add(group int32, _ []*vec.Vector, _ int, weight int64) { *c.At(group) += weight }
 
 func (c *count) addAll(groups, weights []int32, _ []*vec.Vector, running *vec.Vector) {
-	for row, group := range groups {
-		n := c.At(group)
-		if *n += int64(weights[row]); running != nil {
-			running.Ints[row] = *n
+	counts, weights := c.Array, weights[:len(groups)]
+	if running == nil {
+		for row, group := range groups {
+			*counts.At(group) += int64(weights[row])
 		}
+		return
+	}
+	values := running.Ints[:len(groups)]
+	for row, group := range groups {
+		n := counts.At(group)
+		*n += int64(weights[row])
+		values[row] = *n
+	}
+}
+
+func (c *count) appendValues(out *vec.Vector, groups []int32) {
+	values := extend(out, len(groups))
+	for i, group := range groups {
+		values[i] = *c.At(group)
 	}
 }
 
@@ -33,6 +49,13 @@ func (c *count) value(group int32) (vec.Value, error) { return vec.IntValue(*c.A
 
 func (c *count) merge(into int32, from accumulator, group int32) {
 	*c.At(into) += *from.(*count).At(group)
+}
+
+func (c *count) mergeAll(into []int32, from accumulator, groups []int32) {
+	other := from.(*count)
+	for i, group := range groups {
+		*c.At(into[i]) += *other.At(group)
+	}
 }
 
 // integerSum is SUM or AVG of integers or intervals. It wraps on overflow, as Flink's does.
@@ -76,6 +99,18 @@ func (s *integerSum) value(group int32) (vec.Value, error) {
 		return vec.IntValue(s.result(total)), nil
 	}
 	return vec.Null, nil
+}
+
+func (s *integerSum) appendValues(out *vec.Vector, groups []int32) {
+	s.Warm(groups)
+	start, values := out.Len(), extend(out, len(groups))
+	for i, group := range groups {
+		if total := s.At(group); total.count != 0 {
+			values[i] = s.result(total)
+		} else {
+			out.SetNull(start + i)
+		}
+	}
 }
 
 func (s *integerSum) merge(into int32, from accumulator, group int32) {

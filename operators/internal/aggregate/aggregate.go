@@ -6,7 +6,6 @@ package aggregate
 
 import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
-	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
@@ -20,10 +19,7 @@ type groups struct {
 	host    op.Host
 	keys    op.Keyed
 	program *accumulate.Program
-	set     *accumulate.Set
-	sizes   paged.Array[int64] // how many rows each has
-	marks   paged.Array[int32] // scratch of the operator; zero between batches or epochs
-	grown   int                // how many groups there is room for
+	set     *accumulate.Groups
 	expiry  *state.Expiry
 	log     *state.Log
 	out     differ
@@ -31,8 +27,6 @@ type groups struct {
 	// Without GROUP BY there is one group, number 0, which has a row even while it is empty.
 	global     bool
 	showsEmpty bool
-
-	weights []int32
 }
 
 // Operator is an aggregate.
@@ -50,17 +44,17 @@ func Compile(node *plan.Aggregate, host op.Host, updating bool) (func(*state.Jou
 	return func(journal *state.Journal) Operator {
 		host.Journal = journal
 		g := groups{
-			host: host, keys: op.NewKeyed(layout, node.Keys), program: program, set: program.NewSet(),
+			host: host, keys: op.NewKeyed(layout, node.Keys), program: program, set: program.NewGroups(),
 			out: differ{host: host, omitBefore: node.OmitBefore, repeats: node.TTL != 0}, global: len(node.Keys) == 0,
 		}
 		if g.global {
 			g.keys.Add(nil, 1)
-			g.grow()
+			g.set.Grow(1)
 		} else {
 			g.expiry = state.NewExpiry(int64(node.TTL))
 		}
 		if host.Release == plan.EachRow {
-			e := &eager{groups: g, values: program.NewVectors(), before: program.NewVectors()}
+			e := &eager{groups: g, before: program.NewVectors()}
 			e.track(func(int32) {})
 			return e
 		}
@@ -70,35 +64,18 @@ func Compile(node *plan.Aggregate, host op.Host, updating bool) (func(*state.Jou
 	}, err
 }
 
-func (g *groups) grow() {
-	g.grown = g.keys.Bound()
-	g.set.Grow(g.grown)
-	g.sizes.Grow(g.grown)
-	g.marks.Grow(g.grown)
-}
-
-// identify returns the group of each row, and sets the rows' weights.
+// identify returns the group of each row.
 func (g *groups) identify(batch *vec.Batch) []int32 {
 	ids := g.keys.Of(batch)
-	g.grow()
-	g.weights = accumulate.Weights(g.weights, batch)
+	g.set.Grow(g.keys.Bound())
 	g.host.Touch(g.expiry, ids)
 	g.log.ChangeAll(ids)
 	return ids
 }
 
-// count applies a row to the size of its group. It refuses to take a row from an empty one.
-func (g *groups) count(size *int64, batch *vec.Batch, row int) {
-	if *size += int64(g.weights[row]); *size < 0 {
-		*size, g.weights[row] = 0, 0
-		g.host.Drop(dataflow.Unmatched, 0, batch, row)
-	}
-}
-
 func (g *groups) remove(id int32) {
 	g.set.Clear(id)
-	g.expiry.Forget(id)
-	if *g.sizes.At(id) = 0; !g.global {
+	if g.expiry.Forget(id); !g.global {
 		g.keys.Delete(id)
 	}
 }
@@ -117,7 +94,7 @@ func (g *groups) StateSize() int { return g.keys.Len() }
 // showEmpty emits the row of an aggregate without GROUP BY that has no input rows. This waits for
 // the end of an epoch, because until then the emptiness may be only the middle of an update.
 func (g *groups) showEmpty() error {
-	if !g.global || g.showsEmpty || *g.sizes.At(0) > 0 {
+	if !g.global || g.showsEmpty || g.set.Size(0) > 0 {
 		return nil
 	}
 	g.showsEmpty = true

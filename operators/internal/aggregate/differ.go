@@ -23,15 +23,39 @@ type differ struct {
 	repeats bool
 
 	same               []int32
+	kinds              []changelog.Kind
 	keyRows, valueRows []int32
 }
 
+// emit takes over the vectors of values, and any of keys that no one holds.
 func (d *differ) emit(keys, values []*vec.Vector, steps []transition) {
-	same := d.unchanged(values, steps)
-	kinds := make([]changelog.Kind, 0, 2*(len(steps)-len(same)))
-	d.keyRows, d.valueRows = d.keyRows[:0], d.valueRows[:0]
+	given := &vec.Batch{Len: len(steps), Columns: slices.Concat(keys, values)}
+	given.Hold()
+	defer given.Release()
+	kinds := d.choose(steps, d.unchanged(values, steps))
+	out := given
+	if len(kinds) == len(steps) && !slices.ContainsFunc(kinds, changelog.Kind.Retracts) {
+		for _, column := range values {
+			column.Truncate(len(steps))
+		}
+	} else {
+		pool := d.host.Pool()
+		out = &vec.Batch{Len: len(kinds), Columns: append(pool.TakeAll(keys, d.keyRows), pool.TakeAll(values, d.valueRows)...)}
+	}
+	if slices.ContainsFunc(kinds, func(kind changelog.Kind) bool { return kind != changelog.Insert }) {
+		out.Kinds = slices.Clone(kinds)
+	}
+	d.host.Emit(out)
+}
+
+// choose returns the kind of each change, and sets where its key and its values are.
+func (d *differ) choose(steps []transition, same []int32) []changelog.Kind {
+	most := 2 * len(steps)
+	kinds, keyRows, valueRows := vec.Resized(d.kinds, most), vec.Resized(d.keyRows, most), vec.Resized(d.valueRows, most)
+	count := 0
 	add := func(kind changelog.Kind, row, valueRow int32) {
-		kinds, d.keyRows, d.valueRows = append(kinds, kind), append(d.keyRows, row), append(d.valueRows, valueRow)
+		kinds[count], keyRows[count], valueRows[count] = kind, row, valueRow
+		count++
 	}
 	for i, step := range steps {
 		switch row := int32(i); {
@@ -48,11 +72,8 @@ func (d *differ) emit(keys, values []*vec.Vector, steps []transition) {
 			add(changelog.Delete, row, step.before)
 		}
 	}
-	if !slices.ContainsFunc(kinds, func(kind changelog.Kind) bool { return kind != changelog.Insert }) {
-		kinds = nil
-	}
-	columns := append(d.host.Pool().TakeAll(keys, d.keyRows), d.host.Pool().TakeAll(values, d.valueRows)...)
-	d.host.Emit(&vec.Batch{Len: len(d.keyRows), Columns: columns, Kinds: kinds})
+	d.kinds, d.keyRows, d.valueRows = kinds[:count], keyRows[:count], valueRows[:count]
+	return d.kinds
 }
 
 // unchanged lists the updates that change no value. Each column narrows the list, often to nothing.

@@ -1,6 +1,9 @@
 package aggregate
 
 import (
+	"slices"
+
+	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
@@ -8,6 +11,7 @@ import (
 // folding emits one net change for each group that an epoch, or the whole input, has touched.
 type folding struct {
 	groups
+	marked  paged.Array[bool] // whether a group is in touched
 	touched []int32
 	existed []bool        // by position in touched
 	before  []*vec.Vector // the old values of the touched groups that existed, in the same order
@@ -17,24 +21,38 @@ type folding struct {
 
 func (f *folding) Process(_ int, batch *vec.Batch) error {
 	ids := f.identify(batch)
+	first := f.touch(ids)
+	f.set.WarmSizes(first)
 	f.fresh = f.fresh[:0]
-	f.sizes.Warm(ids)
-	f.marks.Warm(ids)
-	for row, id := range ids {
-		size := f.sizes.At(id)
-		if mark := f.marks.At(id); *mark == 0 {
-			*mark = 1
-			existed := *size > 0 || f.showsEmpty
-			if f.touched, f.existed = append(f.touched, id), append(f.existed, existed); existed {
-				f.fresh = append(f.fresh, id)
-			}
+	for _, id := range first {
+		existed := f.set.Size(id) > 0 || f.showsEmpty
+		if f.existed = append(f.existed, existed); existed {
+			f.fresh = append(f.fresh, id)
 		}
-		f.count(size, batch, row)
 	}
 	if err := f.set.AppendValues(f.before, f.fresh); err != nil {
 		return err
 	}
-	return f.set.Update(batch, ids, f.weights, nil)
+	if f.host.Release == plan.AtEnd {
+		return f.set.Add(f.host.Context, batch, ids)
+	}
+	return f.set.Apply(f.set.Admit(f.host.Context, batch, ids), nil)
+}
+
+// touch adds groups to touched, and returns those that were not there yet.
+func (f *folding) touch(ids []int32) []int32 {
+	f.marked.Grow(f.keys.Bound())
+	f.marked.Warm(ids)
+	start := len(f.touched)
+	touched, count := slices.Grow(f.touched, len(ids))[:start+len(ids)], start
+	for _, id := range ids {
+		marked := f.marked.At(id)
+		touched[count] = id
+		count += int(vec.Bit(!*marked))
+		*marked = true
+	}
+	f.touched = touched[:count]
+	return f.touched[start:]
 }
 
 func (f *folding) EndEpoch() error {
@@ -63,21 +81,17 @@ func (f *folding) release() error {
 	used := 0 // of the rows of before
 	for start := 0; start < len(f.touched); start += f.host.BatchSize() {
 		ids := f.touched[start:min(start+f.host.BatchSize(), len(f.touched))]
-		values := f.program.NewVectors()
-		for _, column := range values {
-			column.Resize(2 * len(ids)) // room for the new values and the old
-			column.Resize(0)
-		}
+		values := f.program.Borrow(f.host.Pool(), 2*len(ids)) // for the new values and the old
 		if err := f.set.AppendValues(values, ids); err != nil {
 			return err
 		}
-		f.sizes.Warm(ids)
+		f.set.WarmSizes(ids)
 		old := f.trace(ids, f.existed[start:])
 		for i, column := range values {
 			column.AppendVector(f.before[i].Slice(used, used+old))
 		}
 		used += old
-		f.out.emit(f.keys.Take(ids), values, f.steps)
+		f.out.emit(f.keys.TakeLent(f.host.Pool(), ids), values, f.steps)
 		f.settle(ids)
 	}
 	for _, column := range f.before {
@@ -90,8 +104,8 @@ func (f *folding) release() error {
 // settle unmarks groups whose change has been emitted, and removes the empty ones.
 func (f *folding) settle(ids []int32) {
 	for _, id := range ids {
-		empty := *f.sizes.At(id) == 0
-		if *f.marks.At(id), f.showsEmpty = 0, f.global && empty; empty {
+		empty := f.set.Size(id) == 0
+		if *f.marked.At(id), f.showsEmpty = false, f.global && empty; empty {
 			f.remove(id)
 		}
 	}
@@ -101,7 +115,7 @@ func (f *folding) settle(ids []int32) {
 func (f *folding) trace(ids []int32, existed []bool) (old int) {
 	f.steps = vec.Resized(f.steps, len(ids))
 	for i, id := range ids {
-		f.steps[i] = transition{before: int32(len(ids) + old), existed: existed[i], exists: *f.sizes.At(id) > 0 || f.global}
+		f.steps[i] = transition{before: int32(len(ids) + old), existed: existed[i], exists: f.set.Size(id) > 0 || f.global}
 		old += int(vec.Bit(existed[i]))
 	}
 	return old

@@ -10,7 +10,7 @@ import (
 func (g *groups) Retell() error {
 	var shown []int32
 	for id := range int32(g.keys.Bound()) {
-		if g.keys.Has(id) && (*g.sizes.At(id) > 0 || g.showsEmpty) {
+		if g.keys.Has(id) && (g.set.Size(id) > 0 || g.showsEmpty) {
 			shown = append(shown, id)
 		}
 	}

@@ -13,29 +13,28 @@ func (g *groups) track(restored func(id int32)) {
 		return
 	}
 	g.Keeper = journal
+	totals := g.set.Contents()
 	g.log = g.keys.Track(journal, saved.Totals, state.Contents{
-		Append: g.appendGroup,
-		Read:   func(r *saved.Reader, id int32) { g.readGroup(r, id); restored(id) },
-		Warm:   func(ids []int32) { g.set.WarmCells(ids); g.sizes.Warm(ids); g.expiry.Warm(ids) },
+		Append: func(b []byte, id int32) []byte { return g.appendRest(totals.Append(b, id), id) },
+		Read: func(r *saved.Reader, id int32) {
+			totals.Read(r, id)
+			g.readRest(r, id)
+			restored(id)
+		},
+		Warm: func(ids []int32) { totals.Warm(ids); g.expiry.Warm(ids) },
 	})
 	g.set.Track(journal, g.keys)
 	g.host.TrackExpiry(g.expiry)
 }
 
-func (g *groups) appendGroup(b []byte, id int32) []byte {
-	b = g.expiry.AppendTouched(saved.AppendInt(g.set.AppendCells(b, id), *g.sizes.At(id)), id)
-	if g.global {
+func (g *groups) appendRest(b []byte, id int32) []byte {
+	if b = g.expiry.AppendTouched(b, id); g.global {
 		b = saved.AppendBool(b, g.showsEmpty)
 	}
 	return b
 }
 
-func (g *groups) readGroup(r *saved.Reader, id int32) {
-	if int(id) >= g.grown {
-		g.grow()
-	}
-	g.set.ReadCells(r, id)
-	*g.sizes.At(id) = r.Int64()
+func (g *groups) readRest(r *saved.Reader, id int32) {
 	if g.expiry.ReadTouched(r, id); g.global {
 		g.showsEmpty = r.Bool()
 	}
@@ -44,6 +43,7 @@ func (g *groups) readGroup(r *saved.Reader, id int32) {
 // restored makes a group that was held for the end of the input one that has yet to be shown.
 func (f *folding) restored(id int32) {
 	if f.host.Release == plan.AtEnd {
-		*f.marks.At(id), f.touched, f.existed = 1, append(f.touched, id), append(f.existed, false)
+		f.marked.Grow(int(id) + 1)
+		*f.marked.At(id), f.touched, f.existed = true, append(f.touched, id), append(f.existed, false)
 	}
 }

@@ -26,7 +26,7 @@ func newCountAndSum(b *testing.B, journal *state.Journal) Operator {
 		{Name: "COUNT", Output: ids.New("n", types.BigInt)},
 		{Name: "SUM", Args: plan.AsExprs(key), Output: ids.New("total", types.BigInt)},
 	}}
-	instance, err := Compile(node, op.Host{Emit: func(*vec.Batch) {}, Env: &expr.Env{}}, false)
+	instance, err := Compile(node, op.Host{Env: &expr.Env{}, Release: plan.EachEpoch}, false)
 	require.NoError(b, err)
 	return instance(journal)
 }

@@ -43,17 +43,23 @@ func (s *slicer) total() tally {
 
 func (s *slicer) StateSize() int { return s.total().size }
 
-func (s *slicer) StateBytes() int { return s.total().bytes }
+func (s *slicer) StateBytes() int {
+	size := s.total().bytes
+	for _, spare := range s.spare {
+		size += spare.StateBytes()
+	}
+	return size
+}
 
 func (g *groups) StateSize() int { return g.keys.Len() }
 
-func (g *groups) StateBytes() int { return g.keys.Bytes() + g.set.Bytes() + g.sizes.Bytes() }
+func (g *groups) StateBytes() int { return g.keys.Bytes() + g.set.Bytes() }
 
 func (s *sessions) StateBytes() int {
 	return s.keys.Bytes() + s.newest.Bytes() + s.all.Bytes() + s.numbers.Bytes() + s.timers.Bytes() + s.contents.bytes()
 }
 
-func (t *sessionTotals) bytes() int { return t.set.Bytes() + t.sizes.Bytes() }
+func (t *sessionTotals) bytes() int { return t.set.Bytes() }
 
 func (r *sessionRows) bytes() int { return r.rows.Bytes() }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/freshet-sql/freshet/internal/dataflow"
-	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
 	"github.com/freshet-sql/freshet/operators/internal/accumulate"
@@ -15,41 +14,17 @@ import (
 type sessionTotals struct {
 	host    op.Host
 	program *accumulate.Program
-	set     *accumulate.Set
-	sizes   paged.Array[int64]
-	weights []int32
+	set     *accumulate.Groups
 }
 
 func (t *sessionTotals) add(batch *vec.Batch, sessions []int32, bound int) error {
 	t.set.Grow(bound)
-	t.sizes.Grow(bound)
-	t.weights = countRows(t.host, &t.sizes, batch, sessions, t.weights)
-	return t.set.Update(batch, sessions, t.weights, nil)
-}
-
-// countRows applies a batch to the sizes of its rows' groups, and returns the rows' weights in the memory of weights.
-// A retraction from an empty group gets none.
-func countRows(host op.Host, sizes *paged.Array[int64], batch *vec.Batch, groups, weights []int32) []int32 {
-	weights = accumulate.Weights(weights, batch)
-	for row, group := range groups {
-		size := sizes.At(group)
-		if *size += int64(weights[row]); *size < 0 {
-			*size, weights[row] = 0, 0
-			host.Drop(dataflow.Unmatched, 0, batch, row)
-		}
-	}
-	return weights
+	return t.set.Add(t.host.Context, batch, sessions)
 }
 
 func (t *sessionTotals) merge(into, from int32) error {
-	defer t.clear(from)
-	*t.sizes.At(into) += *t.sizes.At(from)
+	defer t.set.Clear(from)
 	return t.set.Merge([]int32{into}, t.set, []int32{from})
-}
-
-func (t *sessionTotals) clear(id int32) {
-	*t.sizes.At(id) = 0
-	t.set.Clear(id)
 }
 
 func (t *sessionTotals) emit(closed *closedSessions) error {
@@ -59,13 +34,13 @@ func (t *sessionTotals) emit(closed *closedSessions) error {
 	}
 	var filled []int32
 	for row, id := range closed.ids {
-		if *t.sizes.At(id) > 0 {
+		if t.set.Size(id) > 0 {
 			filled = append(filled, int32(row))
 		}
-		t.clear(id)
+		t.set.Clear(id)
 	}
 	all := vec.Batch{Len: len(closed.ids), Columns: slices.Concat(closed.keys, values, closed.bounds)}
-	t.host.Emit(all.Take(filled))
+	t.host.Emit(t.host.Pool().Take(&all, filled))
 	return nil
 }
 

@@ -96,15 +96,7 @@ func (s *sessions) relink() error {
 
 func (t *sessionTotals) track(sessions state.Namer) (saved.Section, state.Contents) {
 	t.set.Track(t.host.Journal, sessions)
-	return saved.Totals, state.Contents{
-		Append: func(b []byte, id int32) []byte { return saved.AppendInt(t.set.AppendCells(b, id), *t.sizes.At(id)) },
-		Read: func(r *saved.Reader, id int32) {
-			t.set.Grow(int(id) + 1)
-			t.sizes.Grow(int(id) + 1)
-			t.set.ReadCells(r, id)
-			*t.sizes.At(id) = r.Int64()
-		},
-	}
+	return saved.Totals, t.set.Contents()
 }
 
 func (r *sessionRows) track(sessions state.Namer) (saved.Section, state.Contents) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/expr"
-	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/state"
 	"github.com/freshet-sql/freshet/internal/vec"
@@ -26,10 +25,10 @@ type slicer struct {
 	// uneven means that open has come from instances that had got to different windows, and is in order of those.
 	uneven bool
 	tally  tally
+	spare  []*groups
 
 	sliceOfRow []int64
-	weights    []int32
-	bounds     bounds
+	ids        []int32
 }
 
 type slice struct {
@@ -42,19 +41,34 @@ type slice struct {
 
 // groups is the accumulators of some span of time. It is dropped whole, never key by key.
 type groups struct {
-	keys  op.Keyed
-	set   *accumulate.Set
-	sizes paged.Array[int64]
-	log   *state.Log
+	keys op.Keyed
+	set  *accumulate.Groups
+	log  *state.Log
+	most int // keys that it has held, in this use or an earlier one
 }
+
+// mostSpare is one for the next slice, and one for the total of the next window.
+const mostSpare = 2
 
 func (s *slicer) newGroups() *groups {
-	return &groups{keys: op.NewKeyed(s.layout, s.keys), set: s.program.NewSet()}
+	if last := len(s.spare) - 1; last >= 0 {
+		g := s.spare[last]
+		s.spare = slices.Delete(s.spare, last, last+1)
+		return g
+	}
+	return &groups{keys: op.NewKeyed(s.layout, s.keys), set: s.program.NewGroups()}
 }
 
-func (g *groups) grow() {
-	g.set.Grow(g.keys.Bound())
-	g.sizes.Grow(g.keys.Bound())
+// retire keeps the memory of groups for a later span of time, which is likely to have as many keys.
+// That spares it fresh memory, and a table that grows step by step.
+func (s *slicer) retire(g *groups) {
+	used := g.keys.Bound()
+	if g.most = max(g.most, used); len(s.spare) == mostSpare || used < g.most/8 {
+		return
+	}
+	g.keys.Reset()
+	g.set.Reset()
+	g.log, s.spare = nil, append(s.spare, g)
 }
 
 func (s *slicer) Process(_ int, batch *vec.Batch) error {
@@ -100,10 +114,9 @@ func (s *slicer) add(to *slice, batch *vec.Batch) error {
 	s.tally.add(to, -1)
 	defer s.tally.add(to, 1)
 	ids := to.keys.Of(batch)
-	to.grow()
+	to.set.Grow(to.keys.Bound())
 	to.log.ChangeAll(ids)
-	s.weights = countRows(s.host, &to.sizes, batch, ids, s.weights)
-	return to.set.Update(batch, ids, s.weights, nil)
+	return to.set.Add(s.host.Context, batch, ids)
 }
 
 func (s *slicer) Due() (int64, bool) {
@@ -123,6 +136,9 @@ func (s *slicer) Advance(watermark int64) (int64, error) {
 			slices.SortFunc(s.open, byNextWindow)
 		}
 	}
+	if len(s.open) == 0 {
+		s.spare = nil
+	}
 	if s.uneven {
 		return watermark, s.coalesce()
 	}
@@ -140,17 +156,22 @@ func (s *slicer) close(window int64) error {
 	total, rest := s.open[0].groups, s.open[1:count]
 	if s.grid.Kind != plan.Cumulate && s.open[0].last > window && count > 1 {
 		total, rest = s.newGroups(), s.open[:count]
+		defer s.retire(total)
 	}
 	for _, part := range rest {
 		if err := s.merge(total, part.groups); err != nil {
 			return err
 		}
 	}
+	if err := s.emit(total, window); err != nil {
+		return err
+	}
 	finished := 0
 	for i, part := range s.open[:count] {
 		if part.next += s.grid.Step; part.next > part.last || s.grid.Kind == plan.Cumulate && i > 0 {
 			finished++
 			part.scope.Close()
+			s.retire(part.groups)
 		} else if s.window.Processing {
 			part.scope.Rename(s.nameOf(part)...)
 		}
@@ -160,28 +181,35 @@ func (s *slicer) close(window int64) error {
 	}
 	clear(s.open[:finished])
 	s.open = s.open[finished:]
-	return s.emit(total, window)
+	return nil
 }
 
 // inUse yields the numbers of the groups that have rows, a batch at a time.
 func (s *slicer) inUse(g *groups) iter.Seq[[]int32] {
-	var ids []int32
-	for id := range int32(g.keys.Bound()) {
-		if *g.sizes.At(id) > 0 {
-			ids = append(ids, id)
+	return func(yield func([]int32) bool) {
+		s.ids = s.ids[:0]
+		for id, last := int32(0), int32(g.keys.Bound()-1); id <= last; id++ {
+			if g.set.Size(id) > 0 {
+				s.ids = append(s.ids, id)
+			}
+			if len(s.ids) == s.host.BatchSize() || id == last && len(s.ids) > 0 {
+				if !yield(s.ids) {
+					return
+				}
+				s.ids = s.ids[:0]
+			}
 		}
 	}
-	return slices.Chunk(ids, s.host.BatchSize())
 }
 
 func (s *slicer) merge(total, part *groups) error {
 	for ids := range s.inUse(part) {
-		into := total.keys.Add(part.keys.Take(ids), len(ids))
-		total.grow()
+		keys := vec.Batch{Columns: part.keys.TakeLent(s.host.Pool(), ids)}
+		keys.Hold()
+		into := total.keys.Add(keys.Columns, len(ids))
+		keys.Release()
+		total.set.Grow(total.keys.Bound())
 		total.log.ChangeAll(into)
-		for i, id := range ids {
-			*total.sizes.At(into[i]) += *part.sizes.At(id)
-		}
 		if err := total.set.Merge(into, part.set, ids); err != nil {
 			return err
 		}
@@ -190,16 +218,21 @@ func (s *slicer) merge(total, part *groups) error {
 }
 
 func (s *slicer) emit(g *groups, window int64) error {
-	start, last := s.grid.startOf(window), s.grid.lastTime(window)
+	pool := s.host.Pool()
 	for ids := range s.inUse(g) {
-		values := s.program.NewVectors()
+		values := s.program.Borrow(pool, len(ids))
 		if err := g.set.AppendValues(values, ids); err != nil {
 			return err
 		}
-		for range ids {
-			s.bounds.add(start, window, last)
+		columns := append(g.keys.TakeLent(pool, ids), values...)
+		for _, bound := range [...]int64{s.grid.startOf(window), window, s.grid.lastTime(window)} {
+			column := pool.Vector(vec.Int, len(ids))
+			for row := range column.Ints {
+				column.Ints[row] = bound
+			}
+			columns = append(columns, column)
 		}
-		s.host.Emit(&vec.Batch{Len: len(ids), Columns: slices.Concat(g.keys.Take(ids), values, s.bounds.take())})
+		s.host.Emit(&vec.Batch{Len: len(ids), Columns: columns})
 	}
 	return nil
 }

@@ -38,17 +38,7 @@ func (s *slicer) newSlice(end, next, last int64) *slice {
 		return part
 	}
 	part.scope = s.host.Journal.Scope(s.nameOf(part)...)
-	part.log = part.keys.Track(part.scope, saved.Totals, state.Contents{
-		Append: func(b []byte, id int32) []byte {
-			return saved.AppendInt(part.set.AppendCells(b, id), *part.sizes.At(id))
-		},
-		Read: func(r *saved.Reader, id int32) {
-			part.grow()
-			part.set.ReadCells(r, id)
-			*part.sizes.At(id) = r.Int64()
-		},
-		Warm: func(ids []int32) { part.set.WarmCells(ids); part.sizes.Warm(ids) },
-	})
+	part.log = part.keys.Track(part.scope, saved.Totals, part.set.Contents())
 	part.set.Track(part.scope, part.keys)
 	return part
 }

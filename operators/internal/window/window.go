@@ -31,7 +31,7 @@ func NewAggregate(node *plan.WindowAggregate, host op.Host, updating bool) (data
 		return nil, err
 	}
 	if node.Window.Kind == plan.Session {
-		return in.inItsTime(newSessions(in, node.Keys, &sessionTotals{host: host, program: program, set: program.NewSet()})), nil
+		return in.inItsTime(newSessions(in, node.Keys, &sessionTotals{host: host, program: program, set: program.NewGroups()})), nil
 	}
 	s := &slicer{input: in, keys: node.Keys, program: program, watermark: dataflow.BeforeAll}
 	s.track()

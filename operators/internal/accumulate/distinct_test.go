@@ -1,0 +1,85 @@
+package accumulate
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/freshet-sql/freshet/internal/expr"
+	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/types"
+	"github.com/freshet-sql/freshet/internal/vec"
+)
+
+// TestFilteredDistinctCountsAgreeWithMaps has more calls than share a table, some with the same filter,
+// and more values than the cache of recent ones holds.
+func TestFilteredDistinctCountsAgreeWithMaps(t *testing.T) {
+	const filters = 4
+	var ids plan.IDs
+	layout := []*expr.Column{ids.New("x", types.BigInt)}
+	for range filters {
+		layout = append(layout, ids.New("f", types.Boolean))
+	}
+	calls := make([]plan.AggregateCall, mostSharing+2)
+	for i := range calls {
+		calls[i] = plan.AggregateCall{
+			Name: "COUNT", Args: plan.AsExprs(layout[:1]), Distinct: true, Filter: layout[1+i%filters], Output: ids.New("n", types.BigInt),
+		}
+	}
+	for _, retracts := range []bool{false, true} {
+		program, err := Compile(calls, layout, &expr.Env{}, retracts)
+		require.NoError(t, err)
+		random, set := rand.New(rand.NewPCG(1, 2)), newTestSet(program)
+		seen := map[[2]int]map[int64]bool{} // by group and call
+		for round := range 60 {
+			batch, groups := randomFiltered(random, layout, round%3 == 0)
+			var running []*vec.Vector
+			if round%2 == 0 {
+				running = program.NewVectors()
+			}
+			require.NoError(t, set.Update(batch, groups, Weights(nil, batch), running))
+			final := program.NewVectors()
+			require.NoError(t, set.AppendValues(final, groups))
+			for i := range calls {
+				counts := make([]int64, batch.Len)
+				for row, group := range groups {
+					at := [2]int{int(group), i}
+					if seen[at] == nil {
+						seen[at] = map[int64]bool{}
+					}
+					if x := batch.Columns[0].Get(row); batch.Columns[1+i%filters].IsTrue(row) && !x.IsNull() {
+						seen[at][x.Int()] = true
+					}
+					counts[row] = int64(len(seen[at]))
+				}
+				require.True(t, running == nil || slices.Equal(counts, running[i].Ints), "round %d, call %d", round, i)
+				require.EqualValues(t, len(seen[[2]int{int(groups[0]), i}]), final[i].Ints[0])
+				if round%20 == 10 {
+					delete(seen, [2]int{1, i})
+				}
+			}
+			if round%20 == 10 {
+				set.Clear(1)
+			}
+		}
+	}
+}
+
+func randomFiltered(random *rand.Rand, layout []*expr.Column, nulls bool) (*vec.Batch, []int32) {
+	batch := vec.NewBatch(plan.Types(layout), 0)
+	batch.Len = 1 + random.IntN(3*leastForRecent)
+	groups := make([]int32, batch.Len)
+	for row := range groups {
+		groups[row] = random.Int32N(testGroups)
+		batch.Columns[0].Append(vec.IntValue(random.Int64N(1<<random.IntN(14)) - 2))
+		for _, filter := range batch.Columns[1:] {
+			filter.Append(vec.BoolValue(random.IntN(3) == 0))
+		}
+		if nulls {
+			batch.Columns[random.IntN(len(layout))].SetNull(row)
+		}
+	}
+	return batch, groups
+}
