@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/decimal"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/types"
@@ -47,7 +48,9 @@ var typeNames = []string{
 
 func (r *reader) bareType() types.Type {
 	at := r.Pos()
-	switch name := r.AcceptOne(typeNames...); name {
+	name := r.AcceptOne(typeNames...)
+	r.typeNames = append(r.typeNames, ast.Ident{Pos: at, Text: name})
+	switch name {
 	case "BOOLEAN":
 		return types.Boolean
 	case "TINYINT":
@@ -169,7 +172,7 @@ func (r *reader) rowType() types.Type {
 	r.within(opener, closer, func() {
 		r.list(func() {
 			name := r.anyName("a field name")
-			if named[name.Text] {
+			if r.fieldNames = append(r.fieldNames, name); named[name.Text] {
 				r.failf(name.Pos, "the ROW has two fields named %s", diag.Quote(name.Text))
 			}
 			field := r.dataType()

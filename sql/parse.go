@@ -45,18 +45,33 @@ func Parse(script *diag.Script) (*ast.Script, error) {
 	}
 	r := &reader{Cursor: cursor}
 	parser := tidb.NewParser(tidb.Limits{Depth: maxDepth, Repeats: maxRepeats})
-	parsed := &ast.Script{}
+	parsed := &ast.Script{Texts: map[ast.Statement]string{}}
 	for r.Peek(0).Kind != token.End {
 		if first := r.Index(); !r.Accept(";") {
-			parsed.Statements = append(parsed.Statements, r.wholeStatement(parser))
+			statement := r.wholeStatement(parser)
+			r.noteTexts(parsed, statement)
+			parsed.Statements = append(parsed.Statements, statement)
 			parsed.Shown = append(parsed.Shown, r.Show(first))
 		}
 	}
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	parsed.Params = r.params
+	parsed.Params, parsed.TypeNames, parsed.FieldNames = r.params, r.typeNames, r.fieldNames
 	return parsed, nil
+}
+
+// noteTexts records the text of the statement that has just been read.
+func (r *reader) noteTexts(script *ast.Script, statement ast.Statement) {
+	if r.Err() != nil {
+		return
+	}
+	script.Texts[statement] = r.Since(statement.Position())
+	if set, ok := statement.(*ast.StatementSet); ok {
+		for i, insert := range set.Inserts {
+			script.Texts[insert] = r.insertTexts[i]
+		}
+	}
 }
 
 // ParseType reads a type by itself, such as DECIMAL(10, 2).

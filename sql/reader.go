@@ -17,6 +17,9 @@ type reader struct {
 	nesting   int
 	params    int
 	inPattern bool // within MATCH_RECOGNIZE
+
+	typeNames, fieldNames []ast.Ident
+	insertTexts           []string // of the last statement set
 }
 
 // write adds keywords or punctuation for TiDB.

@@ -84,11 +84,14 @@ func (r *reader) explain(at diag.Pos) *ast.Explain {
 
 func (r *reader) statementSet(at diag.Pos) *ast.StatementSet {
 	set := &ast.StatementSet{Pos: at}
+	r.insertTexts = nil
 	for r.Err() == nil && (len(set.Inserts) == 0 || !r.Accept("END")) {
 		if len(set.Inserts) > 0 && !r.At("INSERT") {
 			r.Unexpected("INSERT or END")
 		}
-		if set.Inserts = append(set.Inserts, r.insert()); !r.At("END") {
+		insert := r.insert()
+		set.Inserts, r.insertTexts = append(set.Inserts, insert), append(r.insertTexts, r.Since(insert.Pos))
+		if !r.At("END") {
 			r.Expect(";")
 		}
 	}

@@ -11,6 +11,10 @@ type Script struct {
 	// Shown holds the text of each statement as it may be shown to anyone: without options or comments.
 	Shown  []string
 	Params int // how many ? it holds
+	// Texts holds the text of each statement as it was written, and of each INSERT in a statement set.
+	Texts map[Statement]string
+	// TypeNames and FieldNames hold the words in its types, of which the tree keeps only the meaning.
+	TypeNames, FieldNames []Ident
 }
 
 // Statement is a [Query] or one of the types in this file.

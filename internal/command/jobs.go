@@ -23,7 +23,7 @@ func nameJobs(statements []ast.Statement) (names []string, claims []checkpoint.N
 	}
 	for i, statement := range statements {
 		var sinks []string
-		for _, path := range written(statement) {
+		for _, path := range ast.Written(statement) {
 			sinks = append(sinks, qualified(path))
 		}
 		switch statement := statement.(type) {
@@ -45,20 +45,4 @@ func nameJobs(statements []ast.Statement) (names []string, claims []checkpoint.N
 		claims = append(claims, checkpoint.Name{Kind: checkpoint.Job, Name: names[i]})
 	}
 	return names, claims
-}
-
-func written(statement ast.Statement) (tables []ast.Path) {
-	switch statement := statement.(type) {
-	case *ast.Insert:
-		return []ast.Path{statement.Table}
-	case *ast.StatementSet:
-		for _, insert := range statement.Inserts {
-			tables = append(tables, insert.Table)
-		}
-	case *ast.CreateTable:
-		if statement.As != nil {
-			return []ast.Path{statement.Name}
-		}
-	}
-	return tables
 }
