@@ -36,6 +36,8 @@ type Request struct {
 	Only []ast.Path
 	// Check, if not nil, may refuse a statement that has been planned, before it starts.
 	Check func(Outline) error
+	// Rehearsal, if not nil, is given its job's plan, and the job does not start.
+	Rehearsal *Rehearsal
 }
 
 // Outline is what is known of a job or a result before it starts.
@@ -172,6 +174,9 @@ func (x *execution) plan(statement ast.Statement) (plan.Graph, error) {
 }
 
 func (x *execution) planAndStart(ctx context.Context, statement ast.Statement) (Outcome, error) {
+	if x.Rehearsal != nil {
+		return Outcome{}, x.rehearse(statement)
+	}
 	graph, err := x.plan(statement)
 	if err != nil {
 		return Outcome{}, err
