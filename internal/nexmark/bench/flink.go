@@ -16,8 +16,6 @@ import (
 	"github.com/freshet-sql/freshet/internal/testserver"
 )
 
-const flinkVersion = "2.2.0"
-
 //go:embed java
 var java embed.FS
 
@@ -29,28 +27,13 @@ type flink struct {
 	answers *json.Decoder
 }
 
-func flinkLibraries() (string, error) {
-	if home := os.Getenv("FLINK_HOME"); home != "" {
-		lib := filepath.Join(home, "lib")
-		if jars, _ := filepath.Glob(filepath.Join(lib, "flink-dist*.jar")); len(jars) == 0 {
-			return "", fmt.Errorf("FLINK_HOME is set, but %s has no flink-dist jar", lib)
-		}
-		return filepath.Abs(lib)
-	}
-	folder, err := testserver.Unpack("apache-flink-libraries", flinkVersion)
-	if err != nil {
-		return "", fmt.Errorf("FLINK_HOME is not set, and Flink could not be installed from conda-forge: %w", err)
-	}
-	return filepath.Join(folder, "pyflink", "lib"), nil
-}
-
 // compileRunner returns the Java program and the class path with which it runs Runner.
 func (w *workload) compileRunner(ctx context.Context) (program, classPath string, err error) {
-	lib, err := flinkLibraries()
+	installed, err := testserver.Flink()
 	if err != nil {
 		return "", "", err
 	}
-	javac, err := testserver.Program{Name: "javac", Package: "openjdk", Version: "17.*"}.Find()
+	javaHome, err := testserver.JavaHome()
 	if err != nil {
 		return "", "", err
 	}
@@ -58,11 +41,11 @@ func (w *workload) compileRunner(ctx context.Context) (program, classPath string
 		return "", "", err
 	}
 	classes := filepath.Join(w.folder, "java")
-	classPath = classes + string(filepath.ListSeparator) + filepath.Join(lib, "*")
-	compile := exec.CommandContext(ctx, javac, "-nowarn", "-proc:none", "-cp", classPath, "Runner.java", "Preloaded.java")
+	classPath = classes + string(filepath.ListSeparator) + filepath.Join(installed.Lib, "*")
+	compile := exec.CommandContext(ctx, filepath.Join(javaHome, "bin", "javac"), "-nowarn", "-proc:none", "-cp", classPath, "Runner.java", "Preloaded.java")
 	compile.Dir = classes
 	_, err = w.output(compile)
-	return filepath.Join(filepath.Dir(javac), "java"), classPath, err
+	return filepath.Join(javaHome, "bin", "java"), classPath, err
 }
 
 func (w *workload) startFlink(ctx context.Context, heapGB int) (*flink, error) {
