@@ -1,9 +1,11 @@
 // Command freshet runs a script of Flink SQL in this process, and prints each result as it changes.
-// With no arguments it opens a SQL shell. It also describes checkpoints and savepoints.
+// With no arguments it opens a SQL shell. It also describes checkpoints and savepoints, and sends scripts to Apache Flink.
 //
 //	freshet
 //	freshet run [--output table|json] (FILE | - | -e SQL)
 //	freshet inspect DIR
+//	freshet check --flink FILE
+//	freshet submit --flink HOST:PORT [--wait] FILE
 //
 // The exit status is 1 if the script fails, 2 if the command line is wrong, and 130 after an interrupt.
 package main

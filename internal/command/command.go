@@ -27,6 +27,8 @@ const usage = `Usage: freshet
        freshet run [--output table|json] (FILE | - | -e SQL)
        freshet inspect [--output table|json] DIR [QUERY]
        freshet savepoint DIR NEW_DIR
+       freshet check --flink (FILE | -)
+       freshet submit --flink HOST:PORT [--wait] (FILE | -)
 
 Alone, freshet opens a SQL shell, or runs its standard input if that is no terminal.
 
@@ -43,6 +45,13 @@ inspect verifies a checkpoint or savepoint, and lists its queries, operators, si
 
 savepoint copies the last checkpoint of a script that has ended or been interrupted. To start from the copy,
 SET 'execution.state-recovery.path' to it.
+
+check names what Apache Flink would refuse in a script or answer differently, and runs nothing.
+
+submit checks a script, sends it to a Flink session cluster with the Flink in FLINK_HOME, and prints each job's id.
+
+  HOST:PORT      the job manager's REST address, such as localhost:8081
+  --wait         wait for the last job to end, and fail if it does
 `
 
 // Main runs the command and returns its exit status. The end of ctx is an interrupt.
@@ -72,7 +81,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 type action func(ctx context.Context, r *runner) error
 
 func parseArguments(args []string) (action, error) {
-	commands := map[string]func([]string) (action, error){"run": parseRun, "inspect": parseInspect, "savepoint": parseSavepoint}
+	commands := map[string]func([]string) (action, error){
+		"run": parseRun, "inspect": parseInspect, "savepoint": parseSavepoint, "check": parseCheck, "submit": parseSubmit,
+	}
 	switch {
 	case len(args) == 0:
 		return interact, nil
