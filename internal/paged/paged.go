@@ -66,7 +66,7 @@ func (a *Array[T]) grow(n int) {
 		a.pages, a.len = [][]T{first}, len(first)
 	}
 	for a.len < n {
-		a.pages = append(a.pages, makeFor[T](pageSize, BytesOf[T](a.len) >= largeArray))
+		a.pages = append(a.pages, Make[T](pageSize))
 		a.len += pageSize
 	}
 }
@@ -75,19 +75,8 @@ func (a *Array[T]) grow(n int) {
 //
 // Memory that is fresh from the system and is read first gets a shared page of zeros. The write that follows
 // then faults again, and interrupts every other core to drop that mapping. Writing first spares both.
-func Make[T any](n int) []T { return makeFor[T](n, BytesOf[T](n) >= largeBlock) }
-
-// A store is large once it is an array of so many bytes, or asks for so many at a time.
-const (
-	largeArray = 1 << 20
-	largeBlock = 256 << 10
-)
-
-func makeFor[T any](n int, largeStore bool) []T {
+func Make[T any](n int) []T {
 	elements := make([]T, n)
-	if largeStore {
-		preferHugePages(elements)
-	}
 	clear(elements)
 	return elements
 }

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package paged
-
-func preferHugePages[T any]([]T) {}
