@@ -37,6 +37,7 @@ func newChecker(t *testing.T) *checker {
 func (c *checker) checkPage(t *testing.T, p *page) error {
 	t.Helper()
 	t.Chdir(t.TempDir())
+	t.Setenv("FLINK_HOME", "") // or the check for Flink would go by that installation
 	var faults []error
 	session := newSession()
 	for _, b := range p.blocks {
