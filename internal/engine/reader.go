@@ -165,11 +165,7 @@ func (r *reader) fit(t *tap, batch *vec.Batch) (*vec.Batch, error) {
 	if t.picked != nil {
 		batch = batch.Project(t.picked)
 	}
-	notNull := newNotNull(t.Fields, t.columns, t.Key, t.Mode)
-	if t.run.job.execution.options.DropNulls {
-		notNull.drop = func(batch *vec.Batch, row int) { t.feed.Drop(dataflow.NullValue, notNull.fields, batch, row) }
-	}
-	batch, err := notNull.enforce(batch)
+	batch, err := t.notNull.enforce(batch)
 	switch {
 	case err != nil && slices.ContainsFunc(r.taps, func(other *tap) bool { return other.run != t.run }):
 		// The other views may not read that column. This one shows nothing more once it is cancelled.
@@ -215,7 +211,7 @@ func (r *reader) confirm(position string) {
 }
 
 func (table *readTable) check(batch *vec.Batch, fields []changelog.Field) error {
-	if err := checkFields(fields, fieldsAt(table.Fields, table.columns)); err != nil {
+	if err := checkFields(fields, table.fields); err != nil {
 		return err
 	}
 	for _, kind := range batch.Kinds {

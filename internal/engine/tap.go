@@ -9,6 +9,7 @@ import (
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // tap is where one run takes a connector's table from a reader. The timeline guards it.
@@ -21,10 +22,11 @@ type tap struct {
 	position string
 	finished bool
 
-	feed   *dataflow.Feed
-	reader *reader
-	picked []int // the columns among those that the reader gets, or nil for all
-	closed bool
+	feed    *dataflow.Feed
+	reader  *reader
+	picked  []int // the columns among those that the reader gets, or nil for all
+	notNull notNull
+	closed  bool
 }
 
 func (t *tap) Bounded() bool { return t.Source.Bounded }
@@ -34,6 +36,13 @@ func (t *tap) Attach(feed *dataflow.Feed) {
 		feed.Complete()
 	} else {
 		feed.SetLoading(t.Source.Bounded || t.backlog != connectors.NoBacklog)
+	}
+}
+
+func (t *tap) prepareNotNull() {
+	t.notNull = newNotNull(t.Fields, t.columns, t.Key, t.Mode)
+	if t.run.job.execution.options.DropNulls {
+		t.notNull.drop = func(batch *vec.Batch, row int) { t.feed.Drop(dataflow.NullValue, t.notNull.fields, batch, row) }
 	}
 }
 
@@ -128,6 +137,7 @@ func (e *Engine) newReader(first *tap) *reader {
 type readTable struct {
 	*openSource
 	columns []int
+	fields  []changelog.Field // of those columns
 	taps    []*tap
 }
 
@@ -143,7 +153,9 @@ func (r *reader) add(t *tap) {
 
 func (r *reader) settleColumns() {
 	for _, table := range r.tables {
+		table.fields = fieldsAt(table.Fields, table.columns)
 		for _, t := range table.taps {
+			t.prepareNotNull()
 			if len(t.columns) == len(table.columns) {
 				continue
 			}
