@@ -175,7 +175,7 @@ func comparisonKernel(op string, t changelog.Type) expr.Kernel {
 				out.Ints[i] = vec.Bit(order < 0 || (order == 0 && op == "<="))
 			}
 		case a.Layout == vec.Int:
-			compareOrdered(op, out.Ints, a.Ints, b.Ints)
+			compareInts(op, out.Ints, a.Ints, b.Ints)
 		case a.Layout == vec.Float:
 			compareOrdered(op, out.Ints, a.Floats, b.Floats)
 		case a.Layout == vec.Wide:

@@ -137,3 +137,17 @@ func TestChangingCaseAgreesWithUnicode(t *testing.T) {
 		}
 	}
 }
+
+func TestIntsCompareAsOneByOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := range 200 {
+		op, size := []string{"=", "<>", "<", "<="}[n%4], n/4
+		a, b, want, got := make([]int64, size), make([]int64, size), make([]int64, size), make([]int64, size)
+		for i := range size {
+			a[i], b[i] = pick[int64](random, math.MinInt64, -1, 0, 1<<32, math.MaxInt64), pick[int64](random, math.MinInt64, -1, 0, 1<<32)
+		}
+		compareOrdered(op, want, a, b)
+		compareInts(op, got, a, b)
+		require.Equal(t, want, got, op)
+	}
+}

@@ -238,9 +238,17 @@ func (v *Vector) TrueRows(rows []int32) []int32 {
 	rows = Resized(rows, len(v.Ints))
 	n := 0
 	// Writing first and advancing by the bit leaves no branch to mispredict.
-	for i, bit := range v.Ints {
-		rows[n] = int32(i)
-		n += int(Bit(bit != 0) &^ Bit(v.IsNull(i)))
+	if v.HasNulls() {
+		nulls := v.Nulls[:len(v.Ints)]
+		for i, bit := range v.Ints {
+			rows[n] = int32(i)
+			n += int(Bit(bit != 0) &^ Bit(nulls[i]))
+		}
+	} else {
+		for i, bit := range v.Ints {
+			rows[n] = int32(i)
+			n += int(Bit(bit != 0))
+		}
 	}
 	return rows[:n]
 }
