@@ -105,27 +105,31 @@ func countOccurrences(args []*vec.Vector, out *vec.Vector) error {
 func splitByMarks(call *expr.Call) expr.Expr {
 	s := call.Args[0]
 	separator, _ := constant(call.Args[1])
-	if len(separator.Text()) != 1 || !canCopy(s) {
+	index, known := constant(call.Args[2])
+	if len(separator.Text()) != 1 || !known || !canCopy(s) {
 		return call
 	}
-	by := byteSplitter(separator.Text()[0])
+	by := byteSplitter{separator.Text()[0], index.Int()}
 	marks := apply("MARKS", pure, shared(by.mark), types.BigInt, s, call.Args[1])
 	return apply("MARKED PART", pure, shared(by.cut), call.DataType, s, marks, call.Args[2], call.Args[1])
 }
 
-type byteSplitter byte
+type byteSplitter struct {
+	separator byte
+	index     int64
+}
 
 func (b byteSplitter) mark(args []*vec.Vector, out *vec.Vector) error {
-	chars.Mark(out.Ints, args[0].Strings, byte(b))
+	chars.Mark(out.Ints, args[0].Strings, b.separator)
 	return nil
 }
 
 func (b byteSplitter) cut(args []*vec.Vector, out *vec.Vector) error {
-	results := out.Strings
-	marks, indexes := args[1].Ints[:len(results)], args[2].Ints[:len(results)]
-	for i, s := range args[0].Strings[:len(results)] {
+	texts, marks := args[0].Strings, args[1].Ints
+	for i := chars.EnclosedFields(out.Strings, texts, marks, b.index); i < len(texts); i++ {
+		s := texts[i]
 		var ok bool
-		if results[i], ok = chars.Marks(marks[i]).Field(s, byte(b), indexes[i]); !ok || s == "" {
+		if out.Strings[i], ok = chars.Marks(marks[i]).Field(s, b.separator, b.index); !ok || s == "" {
 			out.SetNull(i)
 		}
 	}

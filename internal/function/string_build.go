@@ -72,25 +72,43 @@ func changeCase(first byte, newCaser func(language.Tag, ...cases.Option) cases.C
 
 // caseChanger flips the ASCII letters from first on by itself, and leaves other text to Unicode's tables.
 type caseChanger struct {
-	first byte
-	caser cases.Caser
-	arena vec.Arena
+	first   byte
+	caser   cases.Caser
+	rows    []int32
+	scratch []byte
+	arena   vec.Arena
 }
 
 func (c *caseChanger) kernel(args []*vec.Vector, out *vec.Vector) error {
-	texts, results := args[0].Strings, out.Strings
-	for i, s := range texts[:len(results)] {
+	texts := args[0].Strings
+	copy(out.Strings, texts)
+	// Which texts change is too hard to predict for a branch, so they are listed first.
+	c.rows = vec.Resized(c.rows, len(texts))
+	rows, n := c.rows, 0
+	for i, s := range texts {
 		chars.ReadAhead(texts, i)
-		built, ascii, changed := chars.AppendFlipped(c.arena.Reserve(len(s)+chars.FlipSlack), s, c.first)
-		if !ascii {
-			results[i] = c.caser.String(s)
-			continue
+		rows[n] = int32(i)
+		n += int(vec.Bit(chars.MayFlip(s, c.first)))
+	}
+	// A column of codes or names repeats a few values, and each of those is built once for the batch.
+	var recent [32]struct{ from, to string }
+	for _, row := range rows[:n] {
+		s := texts[row]
+		known := &recent[(uint(s[0])+uint(s[len(s)/2])*3+uint(s[len(s)-1])*7)%uint(len(recent))]
+		if known.from != s {
+			known.from, known.to = s, c.change(s)
 		}
-		// A text that has not changed takes no room. Which ones have is too hard to predict for a branch.
-		kept := vec.Bit(changed)
-		results[i] = [2]string{s, c.arena.Finish(built[:len(built)*int(kept)])}[kept]
+		out.Strings[row] = known.to
 	}
 	return nil
+}
+
+func (c *caseChanger) change(s string) string {
+	var ascii bool
+	if c.scratch, ascii = chars.AppendFlipped(c.scratch[:0], s, c.first); !ascii {
+		return c.caser.String(s)
+	}
+	return c.arena.Copy(c.scratch)
 }
 
 func isLetter(c byte) bool { return c|0x20-'a' < 26 }

@@ -2,7 +2,6 @@ package vec
 
 import (
 	"encoding/binary"
-	"slices"
 	"unsafe"
 )
 
@@ -37,15 +36,6 @@ const (
 func (a *Arena) Begin() []byte {
 	if cap(a.free) <= a.blockSize/64 {
 		a.nextBlock()
-	}
-	return a.free
-}
-
-// Reserve is [Arena.Begin] for a buffer that has room for n bytes.
-func (a *Arena) Reserve(n int) []byte {
-	if cap(a.free) < n {
-		a.nextBlock()
-		a.free = slices.Grow(a.free, n)
 	}
 	return a.free
 }

@@ -49,31 +49,33 @@ func Count(s string) int {
 	return count
 }
 
-// FlipSlack is how much room [AppendFlipped] needs beyond what it writes.
-const FlipSlack = 8
+// MayFlip reports whether s has one of the 26 letters from first on, or is not ASCII.
+func MayFlip(s string, first byte) bool {
+	if b := vec.ReadOnlyBytes(s); len(b) >= 4 && len(b) < 16 {
+		// Four pieces that may overlap cover any of these lengths, with no branch to mispredict.
+		second, last := len(b)/8*4, len(b)-4
+		x, y := halves(b, b[second:]), halves(b[last-second:], b[last:])
+		return (x|y)&highBits|flips(x, first)|flips(y, first) != 0
+	}
+	for at := 0; at < len(s); at += 8 {
+		if w := paddedWord(s[at:]); w&highBits|flips(w, first) != 0 {
+			return true
+		}
+	}
+	return false
+}
 
 // AppendFlipped writes s with the other case for the 26 letters from first on. The result is right only for ASCII.
-func AppendFlipped(dst []byte, s string, first byte) (_ []byte, ascii, changed bool) {
-	start, n := len(dst), len(s)
-	dst = slices.Grow(dst, n+FlipSlack)
-	out, in := dst[start:start+n+FlipSlack], vec.ReadOnlyBytes(s)
-	if n >= 4 && n < 16 {
-		// Four pieces that may overlap cover any of these lengths, with no branch to mispredict.
-		second, last := n/8*4, n-4
-		x, y := halves(in, in[second:]), halves(in[last-second:], in[last:])
-		flipX, flipY := flips(x, first), flips(y, first)
-		putHalves(out, out[second:], x^flipX)
-		putHalves(out[last-second:], out[last:], y^flipY)
-		return dst[:start+n], (x|y)&highBits == 0, flipX|flipY != 0
-	}
-	var seen, flipped uint64
-	for at := 0; at < n; at += 8 {
+func AppendFlipped(dst []byte, s string, first byte) (_ []byte, ascii bool) {
+	start := len(dst)
+	dst = slices.Grow(dst, len(s)+8)
+	var seen uint64
+	for at := 0; at < len(s); at += 8 {
 		w := paddedWord(s[at:])
-		flip := flips(w, first)
-		binary.LittleEndian.PutUint64(out[at:], w^flip)
-		seen, flipped = seen|w, flipped|flip
+		binary.LittleEndian.PutUint64(dst[start+at:start+at+8], w^flips(w, first))
+		seen |= w
 	}
-	return dst[:start+n], seen&highBits == 0, flipped != 0
+	return dst[:start+len(s)], seen&highBits == 0
 }
 
 // flips returns the bit that tells case for each of the 26 letters from first on in a word.
@@ -85,11 +87,6 @@ func flips(w uint64, first byte) uint64 {
 
 func halves(low, high []byte) uint64 {
 	return uint64(binary.LittleEndian.Uint32(low)) | uint64(binary.LittleEndian.Uint32(high))<<32
-}
-
-func putHalves(low, high []byte, w uint64) {
-	binary.LittleEndian.PutUint32(low, uint32(w))
-	binary.LittleEndian.PutUint32(high, uint32(w>>32))
 }
 
 // paddedWord returns the first eight bytes of a string that is not empty, with zeros for those that it lacks.

@@ -30,11 +30,11 @@ func TestAgreesWithPlainLoops(t *testing.T) {
 		part := s[from:min(from+random.IntN(4), len(s))] + []string{"", "", "/", "`"}[random.IntN(4)]
 		require.Equal(t, strings.Index(s, part), NewNeedle(part).In(s), "%q in %q", part, s)
 
-		lower, ascii, changed := AppendFlipped([]byte("X"), s, 'A')
+		lower, ascii := AppendFlipped([]byte("X"), s, 'A')
+		require.Equal(t, !ascii || strings.ToLower(s) != s, MayFlip(s, 'A'))
 		if require.Equal(t, len(runes) == len(s), ascii); ascii {
 			require.Equal(t, "X"+strings.ToLower(s), string(lower))
-			require.Equal(t, strings.ToLower(s) != s, changed)
-			upper, _, _ := AppendFlipped(nil, s, 'a')
+			upper, _ := AppendFlipped(nil, s, 'a')
 			require.Equal(t, strings.ToUpper(s), string(upper))
 		}
 	}
@@ -68,4 +68,22 @@ func TestMarkAgreesWithAPlainLoop(t *testing.T) {
 		Mark(got, texts, separator)
 		require.Equal(t, want, got)
 	}
+}
+
+func TestEnclosedFieldsAgreeWithSplit(t *testing.T) {
+	random, done := rand.New(rand.NewPCG(1, 2)), 0
+	for range 1000 {
+		texts, marks, fields, n := make([]string, 4), make([]int64, 4), make([]string, 4), random.IntN(12)-1
+		for i := range texts {
+			for range random.IntN(20) {
+				texts[i] += "abcdefghijkl"[random.IntN(13):] + "/"
+			}
+		}
+		Mark(marks, texts, '/')
+		for i := range EnclosedFields(fields, texts, marks, int64(n)) {
+			require.Equal(t, strings.Split(texts[i], "/")[n], fields[i])
+			done++
+		}
+	}
+	require.Greater(t, done, 500)
 }

@@ -53,3 +53,25 @@ func (m Marks) Field(s string, separator byte, n int64) (field string, ok bool) 
 	}
 	return s[start:], n == 0
 }
+
+// EnclosedFields is [Marks.Field] for a column in which each field ends at a marked separator.
+// It stops at the first that does not, and returns how many it has set.
+func EnclosedFields(fields, texts []string, marks []int64, n int64) int {
+	if n < 0 || n >= marked {
+		return 0
+	}
+	fields, marks = fields[:len(texts)], marks[:len(texts)]
+	for i, s := range texts {
+		// A field starts at the first byte, and after each separator.
+		starts := uint64(marks[i])<<1 | 1
+		for range n {
+			starts &= starts - 1
+		}
+		later := starts & (starts - 1)
+		if later == 0 {
+			return i
+		}
+		fields[i] = s[bits.TrailingZeros64(starts) : bits.TrailingZeros64(later)-1]
+	}
+	return len(texts)
+}
