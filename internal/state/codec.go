@@ -121,6 +121,16 @@ func (c *Codec) Decode(rows []string) []*vec.Vector {
 	return columns
 }
 
+// DecodeLent is [Codec.Decode] into vectors from a pool, in a slice with room for one more.
+func (c *Codec) DecodeLent(pool *vec.Pool, rows []string) []*vec.Vector {
+	columns := make([]*vec.Vector, len(c.layouts), len(c.layouts)+1)
+	for i, layout := range c.layouts {
+		columns[i] = pool.Vector(layout, len(rows))
+		c.DecodeColumn(i, rows, columns[i])
+	}
+	return columns
+}
+
 // DecodeColumn replaces the contents of out with one column of the given rows.
 func (c *Codec) DecodeColumn(i int, rows []string, out *vec.Vector) {
 	out.Layout = c.layouts[i]

@@ -104,7 +104,7 @@ func (t *texts) turnPage(need int) {
 
 func (t *texts) newPage(size int) page {
 	t.space += size
-	return page{bytes: make([]byte, 0, size)}
+	return page{bytes: paged.Make[byte](size)[:0]}
 }
 
 // reclaim frees a finished page that is at least two thirds dead.

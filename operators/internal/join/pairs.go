@@ -29,15 +29,18 @@ func (p *pairs) reset() {
 }
 
 // origin says where a column of a joined row comes from.
-type origin struct{ input, position int }
+type origin struct {
+	input, position int
+	layout          vec.Layout
+}
 
 // assembler builds some columns of joined rows.
 type assembler struct {
 	codecs  [2]*state.Codec
 	origins []origin
 	rows    []int32
-	// shares means that the columns are never filled again, so they may be the batch's own.
-	shares bool
+	// pool lends the columns of an output, which may also be the batch's own. Without it the same ones are filled each time.
+	pool *vec.Pool
 }
 
 func newAssembler(node *plan.Join, codecs [2]*state.Codec, columns []*expr.Column) assembler {
@@ -45,9 +48,9 @@ func newAssembler(node *plan.Join, codecs [2]*state.Codec, columns []*expr.Colum
 	left, right := node.Left.Columns(), node.Right.Columns()
 	for _, column := range columns {
 		if at := expr.IndexOf(left, column); at >= 0 {
-			a.origins = append(a.origins, origin{0, at})
+			a.origins = append(a.origins, origin{0, at, vec.LayoutOf(column.Type())})
 		} else {
-			a.origins = append(a.origins, origin{1, expr.IndexOf(right, column)})
+			a.origins = append(a.origins, origin{1, expr.IndexOf(right, column), vec.LayoutOf(column.Type())})
 		}
 	}
 	return a
@@ -62,14 +65,19 @@ func (a *assembler) assemble(out []*vec.Vector, input int, batch *vec.Batch, p *
 		a.rows[i], padded, whole = max(row, 0), padded || row == noRow, whole && int(row) == i
 	}
 	for i, from := range a.origins {
+		if a.pool != nil {
+			if whole && from.input == input && from.position >= 0 {
+				out[i] = batch.Columns[from.position]
+				continue
+			}
+			out[i] = a.pool.Vector(from.layout, len(p.own))
+		}
 		switch {
 		case from.position < 0: // the mark, which is no input's
 		case from.input != input:
 			a.codecs[from.input].DecodeColumn(from.position, p.other, out[i])
 		case batch == nil:
 			a.codecs[input].DecodeColumn(from.position, make([]string, len(p.own)), out[i])
-		case whole && a.shares:
-			out[i] = batch.Columns[from.position]
 		default:
 			out[i].Gather(batch.Columns[from.position], a.rows)
 			if padded {
@@ -156,7 +164,7 @@ type output struct {
 
 func newOutput(node *plan.Join, codecs [2]*state.Codec, host op.Host) *output {
 	o := &output{assembler: newAssembler(node, codecs, node.Columns()), host: host, markAt: -1}
-	if o.shares = true; node.Mark != nil {
+	if o.pool = host.Pool(); node.Mark != nil {
 		o.markAt = expr.IndexOf(node.Columns(), node.Mark)
 	}
 	return o
@@ -182,12 +190,12 @@ func (o *output) flush() {
 	if o.kinds.Len() == 0 {
 		return
 	}
-	columns := newVectors(len(o.origins))
+	columns := make([]*vec.Vector, len(o.origins))
 	o.assemble(columns, o.input, o.batch, &o.pairs)
 	if o.markAt >= 0 {
-		columns[o.markAt].Ints = o.marks
+		copy(columns[o.markAt].Ints, o.marks)
 	}
-	o.marks = nil
+	o.marks = o.marks[:0]
 	o.pairs.reset()
 	o.host.Emit(o.kinds.Batch(columns))
 }

@@ -132,9 +132,9 @@ func (w *RowWriter) Flush() {
 	if len(w.rows) == 0 {
 		return
 	}
-	columns := w.codec.Decode(w.rows)
+	columns := w.codec.DecodeLent(w.host.Pool(), w.rows)
 	if len(w.numbers) > 0 {
-		columns = append(columns, (&vec.Vector{Ints: w.numbers}).Clone())
+		columns = append(columns, w.host.Pool().Clone(&vec.Vector{Ints: w.numbers}))
 	}
 	clear(w.rows)
 	w.rows, w.numbers = w.rows[:0], w.numbers[:0]

@@ -79,7 +79,7 @@ func (p *partitions) emit(kind changelog.Kind, row string, place int64) {
 func (p *partitions) firstPlaces(batch *vec.Batch, rows []int32) []*vec.Vector {
 	columns := slices.Clip(batch.Columns)
 	if len(rows) < batch.Len {
-		columns = vec.TakeAll(columns, rows)
+		columns = p.host.Pool().TakeAll(columns, rows)
 	}
 	if p.node.Number != nil {
 		columns = append(columns, &vec.Vector{Ints: slices.Repeat([]int64{1}, len(rows))})
