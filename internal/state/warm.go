@@ -1,6 +1,10 @@
 package state
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/freshet-sql/freshet/internal/vec"
+)
 
 // Warm brings the values of some numbers into the cache.
 func (c *Column) Warm(ids []int32) {
@@ -29,6 +33,19 @@ func (t *texts) warm(ids []int32) {
 		}
 		if text := t.get(id); text != "" {
 			sum += text[0] + text[len(text)-1]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// Warm brings the strings of a batch that is about to be stored into the cache.
+func (c *Codec) Warm(columns []*vec.Vector) {
+	var sum byte
+	for _, i := range c.texts {
+		for _, text := range columns[i].Strings {
+			if text != "" {
+				sum += text[0] + text[len(text)-1]
+			}
 		}
 	}
 	runtime.KeepAlive(sum)

@@ -74,6 +74,7 @@ func (t *topN) compareValues(a, b int32) int {
 func (t *topN) Process(_ int, batch *vec.Batch) error {
 	keys := t.identify(batch)
 	t.leaders.Grow(t.keys.Bound())
+	t.codec.Warm(batch.Columns)
 	for i, prefix := range t.abbreviate(batch) {
 		kind := batch.Kind(i)
 		if !kind.Retracts() {
