@@ -111,56 +111,6 @@ func (c *Codec) put(b []byte, columns []*vec.Vector, row int) int {
 	return end
 }
 
-// Decode returns new vectors with the given rows. Their strings are parts of those rows.
-func (c *Codec) Decode(rows []string) []*vec.Vector {
-	columns, vectors := make([]*vec.Vector, len(c.layouts)), make([]vec.Vector, len(c.layouts))
-	for i := range columns {
-		columns[i] = &vectors[i]
-		c.DecodeColumn(i, rows, columns[i])
-	}
-	return columns
-}
-
-// DecodeLent is [Codec.Decode] into vectors from a pool, in a slice with room for one more.
-func (c *Codec) DecodeLent(pool *vec.Pool, rows []string) []*vec.Vector {
-	columns := make([]*vec.Vector, len(c.layouts), len(c.layouts)+1)
-	for i, layout := range c.layouts {
-		columns[i] = pool.Vector(layout, len(rows))
-		c.DecodeColumn(i, rows, columns[i])
-	}
-	return columns
-}
-
-// DecodeColumn replaces the contents of out with one column of the given rows.
-func (c *Codec) DecodeColumn(i int, rows []string, out *vec.Vector) {
-	out.Layout = c.layouts[i]
-	out.Resize(len(rows))
-	switch offset := c.offsets[i]; out.Layout {
-	case vec.Int:
-		values := out.Ints[:len(rows)]
-		for at, row := range rows {
-			if isNull(row, i) {
-				out.SetNull(at)
-			} else {
-				values[at] = int64(fieldAt(row, offset))
-			}
-		}
-	case vec.String:
-		values := out.Strings[:len(rows)]
-		for at, row := range rows {
-			if isNull(row, i) {
-				out.SetNull(at)
-			} else {
-				values[at] = textAt(row, offset)
-			}
-		}
-	default:
-		for at, row := range rows {
-			out.Set(at, c.Value(row, i))
-		}
-	}
-}
-
 // Value returns one column of one row.
 func (c *Codec) Value(row string, i int) vec.Value {
 	offset := c.offsets[i]

@@ -64,6 +64,7 @@ func (a *assembler) assemble(out []*vec.Vector, input int, batch *vec.Batch, p *
 	for i, row := range p.own {
 		a.rows[i], padded, whole = max(row, 0), padded || row == noRow, whole && int(row) == i
 	}
+	others := a.codecs[1-input].Decoder(p.other)
 	for i, from := range a.origins {
 		if a.pool != nil {
 			if whole && from.input == input && from.position >= 0 {
@@ -75,7 +76,7 @@ func (a *assembler) assemble(out []*vec.Vector, input int, batch *vec.Batch, p *
 		switch {
 		case from.position < 0: // the mark, which is no input's
 		case from.input != input:
-			a.codecs[from.input].DecodeColumn(from.position, p.other, out[i])
+			others.Column(from.position, out[i])
 		case batch == nil:
 			a.codecs[input].DecodeColumn(from.position, make([]string, len(p.own)), out[i])
 		default:
