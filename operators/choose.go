@@ -59,7 +59,7 @@ func newOperator(step *plan.Step, host op.Host) (dataflow.Operator, error) {
 	case *plan.Timeless:
 		return join.NewTimeless(host), nil
 	case *plan.Join:
-		return newJoin(n, host, [2]bool{step.Updating(0), step.Updating(1)})
+		return newJoin(n, host, [2]bool{step.Updating(0), step.Updating(1)}, step.Horizon)
 	}
 	return nil, fmt.Errorf("internal error: no operator runs %s", step.Title())
 }
@@ -94,7 +94,7 @@ func newRank(node *plan.Rank, host op.Host, updating bool) dataflow.Operator {
 	return rank.Compile(node, host, updating)(host.Journal)
 }
 
-func newJoin(node *plan.Join, host op.Host, updating [2]bool) (dataflow.Operator, error) {
+func newJoin(node *plan.Join, host op.Host, updating [2]bool, horizon *plan.Horizon) (dataflow.Operator, error) {
 	if node.Interval != nil || node.Temporal != nil {
 		return newTimeJoin(node, host, updating)
 	}
@@ -105,5 +105,10 @@ func newJoin(node *plan.Join, host op.Host, updating [2]bool) (dataflow.Operator
 	if err != nil {
 		return nil, err
 	}
-	return instance(), nil
+	regular := instance()
+	// With checkpoints every row stays, so that a changed view can be computed again from them.
+	if horizon != nil && host.Journal == nil {
+		regular.ForgetBehind(*horizon)
+	}
+	return regular, nil
 }

@@ -96,7 +96,7 @@ func (g *grapher) step(n plan.Node) *plan.Step {
 		step.Keys = append(step.Keys, slices.DeleteFunc(slices.Clone(n.Columns()), func(c *expr.Column) bool { return !key.Has(c) }))
 	}
 	step.Spread, step.PartitionBy = spread(n)
-	step.Unbounded = unbounded(step)
+	step.Unbounded, step.Horizon = unbounded(step), rules.HorizonOf(step)
 	g.steps[mark], g.graph = step, append(g.graph, step)
 	return step
 }

@@ -43,6 +43,17 @@ func (c *Context) Lifetime() context.Context { return c.task.job.ctx }
 // Watermark returns the least watermark of the inputs.
 func (c *Context) Watermark() int64 { return c.task.watermark }
 
+// InputWatermark returns the least watermark that the senders of one input have given, whether or not they are idle.
+func (c *Context) InputWatermark(input int) int64 {
+	least := AfterAll
+	for _, l := range c.task.inbox.lanes {
+		if l.input == input {
+			least = min(least, l.watermark)
+		}
+	}
+	return least
+}
+
 // Now returns the processing time, in whole milliseconds as Flink does.
 func (c *Context) Now() int64 { return c.task.now() }
 

@@ -25,6 +25,15 @@ type Step struct {
 	Spread    Spread
 	// PartitionBy, for a step that is spread ByKey, gives each input's key as positions in its batches.
 	PartitionBy [][]int
+	// Horizon, if not nil, tells when the rows of one input of a regular join can get no more partners.
+	Horizon *Horizon
+}
+
+// Horizon says that a row of Input matches no later row of the other input, once the watermark
+// of that one is more than Reach microseconds past the row's column at position Time.
+type Horizon struct {
+	Input, Time int
+	Reach       int64
 }
 
 // Release says when a step that could fold several changes of a key into one emits them.

@@ -26,6 +26,10 @@ type twin struct{ key, next int32 }
 // NewRows returns a store whose rows are removed by number, if at all.
 func NewRows() *Rows { return &Rows{} }
 
+// NewPassingRows is [NewRows] for rows that go in about the order that they came, most of them unread.
+// It reuses their memory. Even [Rows.Get] changes it.
+func NewPassingRows() *Rows { return &Rows{texts: texts{passing: true}} }
+
 // NewRetractableRows returns a store whose rows are removed by content, with [Rows.Retract].
 func NewRetractableRows() *Rows {
 	x := newIndex()
@@ -155,7 +159,7 @@ func (r *Rows) Clear(key int32) {
 }
 
 // Get returns a row. The string stays valid whatever happens to the store.
-func (r *Rows) Get(id int32) string { return r.texts.get(id) }
+func (r *Rows) Get(id int32) string { return r.texts.lend(id) }
 
 // All yields the numbers of a key's rows, oldest first.
 func (r *Rows) All(key int32) iter.Seq[int32] {

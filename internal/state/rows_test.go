@@ -82,6 +82,26 @@ func TestTextsReuseSpace(t *testing.T) {
 	}
 }
 
+func TestPassingRowsReuseOnlyPagesThatWereNotRead(t *testing.T) {
+	rows, read, pages := NewPassingRows(), map[int]string{}, map[*byte]bool{}
+	text := func(step int) string { return strings.Repeat(strconv.Itoa(step+10_000), 400) }
+	const steps, live = 10_000, 1000
+	for step := range steps {
+		if id := rows.Add(0, text(step)); step%1500 == 0 {
+			read[step] = rows.Get(id)
+		}
+		if pages[&rows.texts.pages[rows.texts.current].bytes[0]] = true; step >= live {
+			rows.Remove(0, rows.First(0))
+		}
+	}
+	for step, row := range read {
+		assert.Equal(t, text(step), row)
+	}
+	assert.Less(t, len(pages), steps*len(text(0))/fullPageSize/2)
+	rows.Clear(0)
+	assert.Equal(t, 2*fullPageSize, rows.texts.space, "one page in use, and one spare")
+}
+
 func TestOrderedAgreesWithASortedSlice(t *testing.T) {
 	random, ordered := rand.New(rand.NewPCG(5, 6)), NewOrdered(func(a, b int32) int { return cmp.Compare(b, a) })
 	const key = 7

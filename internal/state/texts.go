@@ -18,6 +18,10 @@ type texts struct {
 	numbers paged.Numbers // of pages
 	current int32         // the page being filled, once there is one
 	space   int           // the capacity of all pages
+
+	// passing means that a page is left to die out by itself, and is used again if none of its strings was lent.
+	passing bool
+	spare   [][]byte
 }
 
 // place is where a string lies. Its length is zero if there is none.
@@ -30,6 +34,7 @@ type place struct {
 type page struct {
 	bytes []byte
 	live  int
+	lent  bool
 }
 
 const (
@@ -44,6 +49,19 @@ func (t *texts) get(id int32) string {
 		return ""
 	}
 	return vec.View(t.pages[at.page].bytes[at.offset : at.offset+at.length])
+}
+
+// lend is get for a string that may be kept, even if the store is passing.
+func (t *texts) lend(id int32) string {
+	at := *t.places.At(id)
+	if at.length == 0 {
+		return ""
+	}
+	p := &t.pages[at.page]
+	if t.passing {
+		p.lent = true
+	}
+	return vec.View(p.bytes[at.offset : at.offset+at.length])
 }
 
 func (t *texts) set(id int32, text string) {
@@ -103,16 +121,24 @@ func (t *texts) turnPage(need int) {
 }
 
 func (t *texts) newPage(size int) page {
+	if last := len(t.spare) - 1; last >= 0 && size == fullPageSize {
+		bytes := t.spare[last]
+		t.spare[last], t.spare = nil, t.spare[:last]
+		return page{bytes: bytes}
+	}
 	t.space += size
 	return page{bytes: paged.Make[byte](size)[:0]}
 }
 
 // reclaim frees a finished page that is at least two thirds dead.
 func (t *texts) reclaim(number int32) {
-	old := t.pages[number]
-	if number == t.current || 3*old.live > len(old.bytes) {
-		return
+	if p := &t.pages[number]; number != t.current && 3*p.live <= len(p.bytes) && (p.live == 0 || !t.passing) {
+		t.free(number)
 	}
+}
+
+func (t *texts) free(number int32) {
+	old := t.pages[number]
 	for offset, left := uint32(0), old.live; left > 0; {
 		header := binary.LittleEndian.Uint64(old.bytes[offset:])
 		id, at := int32(header), place{number, offset + recordHeader, uint32(header >> 32)}
@@ -123,8 +149,16 @@ func (t *texts) reclaim(number int32) {
 		offset = at.offset + at.length
 	}
 	t.pages[number] = page{}
-	t.space -= cap(old.bytes)
 	t.numbers.Give(number)
+	if t.passing && !old.lent && cap(old.bytes) == fullPageSize {
+		t.spare = append(t.spare, old.bytes[:0])
+	} else {
+		t.space -= cap(old.bytes)
+	}
+	// No more pages are spare than in use.
+	for last := len(t.spare) - 1; last >= t.numbers.Len(); last-- {
+		t.spare[last], t.spare, t.space = nil, t.spare[:last], t.space-fullPageSize
+	}
 }
 
 // SetEncoded stores a row of some columns as a value of the String layout, and returns it.

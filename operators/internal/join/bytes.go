@@ -4,7 +4,7 @@ package join
 func (j *Regular) StateBytes() int { return j.keys.Bytes() + j.sides[0].bytes() + j.sides[1].bytes() }
 
 func (s *side) bytes() int {
-	return s.rows.Bytes() + s.partners.Bytes() + s.expiry.Bytes() + s.keyOf.Bytes()
+	return s.rows.Bytes() + s.partners.Bytes() + s.expiry.Bytes() + s.keyOf.Bytes() + s.horizon.bytes()
 }
 
 func (j *interval) StateBytes() int { return j.keys.Bytes() + j.sides[0].bytes() + j.sides[1].bytes() }

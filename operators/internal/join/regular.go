@@ -40,8 +40,9 @@ type side struct {
 	counted  bool
 	partners paged.Array[int32] // by row, if counted
 
-	expiry *state.Expiry
-	keyOf  paged.Array[int32] // by row, if there is an expiry
+	horizon *horizon
+	expiry  *state.Expiry
+	keyOf   paged.Array[int32] // by row, if there is an expiry
 }
 
 type candidate struct{ row, other int32 }
@@ -78,7 +79,7 @@ func (j *Regular) EndInput(input int) {
 	if j.sides[input].complete = true; !j.stores(1 - input) {
 		other := &j.sides[1-input]
 		other.rows.Reset()
-		other.partners, other.expiry, j.forgotten = paged.Array[int32]{}, nil, 1
+		other.partners, other.expiry, other.horizon, j.forgotten = paged.Array[int32]{}, nil, nil, 1
 	}
 }
 
@@ -105,6 +106,8 @@ func (j *Regular) Process(input int, batch *vec.Batch) error {
 	}
 	j.out.flush()
 	j.keys.sweep(j.hasRows)
+	j.sides[input].horizon.endBatch(batch)
+	j.forgetPassed(input)
 	j.host.WakeToExpire(j.sides[input].expiry)
 	return nil
 }
@@ -246,7 +249,7 @@ func (j *Regular) store(c change, partners int) (matched, ok bool) {
 func (j *Regular) add(c change, partners int) {
 	own := &j.sides[c.input]
 	id := own.rows.AddEncoded(c.key, own.codec, c.batch.Columns, c.row)
-	if own.counted {
+	if own.horizon.add(c.key, id); own.counted {
 		own.partners.Grow(int(id) + 1)
 		*own.partners.At(id) = int32(partners)
 	}
