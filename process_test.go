@@ -260,6 +260,36 @@ func TestAProcessBetweenSQLStepsGivesOneAnswerAtAnyBatchSizeAndParallelism(t *te
 	}
 }
 
+// Reading a table directly, a function gets its watermarks with the rows. Behind a filter, it gets them between batches.
+func TestAProcessSeesAndPassesTheSameWatermarksHoweverTheyTravel(t *testing.T) {
+	const (
+		windows = `SELECT k, SUM(` + "`sum`" + `), window_end FROM TUMBLE(TABLE fn, DESCRIPTOR(ts), INTERVAL '2' SECOND) GROUP BY window_start, window_end, k`
+		rows    = `SELECT k, ` + "`sum`" + `, CAST(CURRENT_WATERMARK(ts) AS TIMESTAMP(3)) FROM fn`
+	)
+	answer := func(source, sql string, options ...freshet.Option) []string {
+		engine := open(t, signalTables, options...)
+		createProcess(t, engine, func(f *process.Function[string, burst]) {
+			f.EventTimeColumn("ts")
+			timers := f.OnEventTimer(func(k string, at time.Time) error { f.Emit(burst{k, 1, at}); return nil })
+			process.OnRow(f, process.KeyBy(source, "k"), func(k string, s signal) error {
+				f.Emit(burst{k, max(f.Watermark().Unix(), 0), s.TS}) // some are late
+				timers.Set(s.TS.Add(time.Duration(s.N%4) * time.Second))
+				return nil
+			})
+		})
+		result := query(t, engine, sql)
+		insertInto(t, engine, "signals", randomSignals(200)...)
+		require.NoError(t, writer(t, engine, "signals").EndOfInput())
+		return slices.Sorted(slices.Values(changes(t, result)))
+	}
+	const filtered = "SELECT * FROM signals WHERE n >= 0"
+	single, byRow := freshet.Set("parallelism.default", "1"), freshet.Set("freshet.batch-size", "1")
+	wantWindows, wantRows := answer(filtered, windows, single, byRow), answer(filtered, rows, single, byRow)
+	assert.Equal(t, wantWindows, answer("signals", windows, single))
+	assert.Equal(t, wantRows, answer("SELECT ts, n, k FROM signals", rows, single))
+	assert.ElementsMatch(t, slices.Concat(wantWindows, wantRows), answer("signals", windows+" UNION ALL "+rows, single))
+}
+
 func TestAProcessGetsEveryWatermarkOfATableThatItSharesWithAWindow(t *testing.T) {
 	engine := open(t, signalTables)
 	createProcess(t, engine, func(f *remarker) {

@@ -16,6 +16,9 @@ func (b *builder) routeProcess(node *plan.Process, stage *dataflow.Stage) {
 			gather := &dataflow.Stage{Name: "Gather", Parallelism: 1, Inputs: []dataflow.Edge{*edge}, New: newRelay}
 			*edge = dataflow.Edge{From: b.stage(gather).From, Fields: edge.Fields}
 		}
+		if side.Stamper != nil {
+			edge.Columns = append(edge.Columns, len(side.Stamper.Columns()))
+		}
 		edge.Broadcast, edge.Untimed = side.Broadcast(), side.Untimed
 	}
 }

@@ -28,6 +28,7 @@ func newGraph(context *rules.Context, sinks []*plan.Sink) plan.Graph {
 	}
 	g.offerFilters()
 	g.chooseReleases()
+	stampWatermarks(g.graph)
 	return g.graph
 }
 
@@ -101,11 +102,16 @@ func (g *grapher) step(n plan.Node) *plan.Step {
 	return step
 }
 
-// extendReach makes a shared watermark step as exact as the most demanding of its readers needs.
+// extendReach makes a shared step that issues watermarks as exact as the most demanding of its readers needs.
 func extendReach(shared *plan.Step, n plan.Node) {
-	if watermark, ok := n.(*plan.Watermark); ok {
+	switch n := n.(type) {
+	case *plan.Watermark:
 		extended := *shared.Node.(*plan.Watermark)
-		extended.Reach = max(extended.Reach, watermark.Reach)
+		extended.Reach = max(extended.Reach, n.Reach)
+		shared.Node = &extended
+	case *plan.Process:
+		extended := *shared.Node.(*plan.Process)
+		extended.Reach = max(extended.Reach, n.Reach)
 		shared.Node = &extended
 	}
 }

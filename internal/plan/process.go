@@ -16,6 +16,8 @@ type Process struct {
 	Output   []*expr.Column
 	// Time is the column of Output that is an event time, or nil.
 	Time *expr.Column
+	// Reach is that of a [Watermark], for the output.
+	Reach int64
 	// Resolved means that Loading and each side's Untimed have been decided.
 	Resolved bool
 	// Loading is how long keyed rows wait for the broadcast input.
@@ -29,6 +31,8 @@ type ProcessSide struct {
 	Values, Key []*expr.Column
 	// Untimed means that the function goes by the watermarks of its other inputs, and not by this one's.
 	Untimed bool
+	// Stamper, unless nil, is the step whose [Watermark.Stamps] come as a further column, after those of Input.
+	Stamper *Watermark
 }
 
 // Broadcast reports whether every instance gets every row of the input.
@@ -55,7 +59,7 @@ func (p *Process) Columns() []*expr.Column { return p.Output }
 // Map implements [Node].
 func (p Process) Map(m Mapper) Node {
 	p.Sides = mapped(p.Sides, func(s ProcessSide) ProcessSide {
-		return ProcessSide{m.input(s.Input), m.columns(s.Values), m.columns(s.Key), s.Untimed}
+		return ProcessSide{m.input(s.Input), m.columns(s.Values), m.columns(s.Key), s.Untimed, s.Stamper}
 	})
 	return &p
 }

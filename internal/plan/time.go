@@ -91,6 +91,8 @@ type Watermark struct {
 	// Reach is how many microseconds ahead of the watermark a row may be and yet depend on it.
 	// Such a row is sent only after the watermark that the rows before it have set.
 	Reach int64
+	// Stamps means that it cuts no batch, but adds a column with the watermark that comes before each row.
+	Stamps bool
 }
 
 // Inputs implements [Node].

@@ -24,9 +24,7 @@ func (o *operator) fire(watermark int64) error {
 		t := o.in.timers[EventTime]
 		at, id, ok := t.next()
 		if ok && at <= watermark {
-			if err := o.reach(at); err != nil {
-				return err
-			}
+			o.reach(at)
 		} else {
 			t = o.in.timers[ProcessingTime]
 			if at, id, ok = t.next(); !ok || at > o.now && !o.finished {
@@ -42,21 +40,11 @@ func (o *operator) fire(watermark int64) error {
 
 // reach moves event time to that of a timer. The watermarks that came between two rows may have been
 // merged on their way here, so both the function and its readers are told only what the timers imply.
-func (o *operator) reach(at int64) error {
-	if at <= o.watermark {
-		return nil
+func (o *operator) reach(at int64) {
+	if at > o.watermark {
+		o.watermark = at
+		o.pass(at - datetime.Millisecond)
 	}
-	o.watermark = at
-	return o.pass(at - datetime.Millisecond)
-}
-
-// pass sends a watermark on behind the rows so far, if the output has an event time.
-func (o *operator) pass(watermark int64) error {
-	if o.node.Time == nil {
-		return nil
-	}
-	defer o.host.EmitWatermark(watermark)
-	return o.flush()
 }
 
 func (o *operator) call(t *timers, id int32, at int64) error {
@@ -91,11 +79,10 @@ func (o *operator) advance(watermark int64) error {
 	}
 	if !o.ended {
 		o.watermark = watermark
-		return o.pass(watermark)
-	}
-	if slices.ContainsFunc(o.node.Sides, func(s plan.ProcessSide) bool { return s.Untimed }) {
+		o.pass(watermark)
+	} else if slices.ContainsFunc(o.node.Sides, func(s plan.ProcessSide) bool { return s.Untimed }) {
 		// Such an input may keep the query running, but it must not keep the last windows open.
-		return o.pass(lastSecond*datetime.Second + 999*datetime.Millisecond)
+		o.pass(lastSecond*datetime.Second + 999*datetime.Millisecond)
 	}
 	return nil
 }

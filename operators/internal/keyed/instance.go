@@ -183,7 +183,7 @@ func (in *Instance) AddStore(name, layout string, broadcast bool) gostate.Store 
 
 // Emitted is told how many rows wait in [Instance.Typed], and sends them on if they fill a batch.
 func (in *Instance) Emitted(waiting int) {
-	if waiting >= in.operator.batchSize {
+	if in.operator.waiting = waiting; waiting >= in.operator.batchSize {
 		in.Fail(in.operator.flush())
 	}
 }

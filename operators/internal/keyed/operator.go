@@ -38,6 +38,9 @@ type operator struct {
 	ended, finished bool
 	timerWasSet     bool
 
+	waiting int // emitted rows that have not been sent on
+	passed  []pending
+
 	loading             bool
 	held                []held
 	heldRows, heldBytes int
@@ -130,14 +133,6 @@ func (o *operator) schedule() {
 	}
 }
 
-func (o *operator) flush() error {
-	batch, err := o.in.Typed.TakeOutput()
-	if batch != nil && err == nil {
-		o.host.Emit(batch)
-	}
-	return err
-}
-
 // sweep forgets the keys that hold nothing. Until then their numbers may still be in use by the batch in hand.
 func (o *operator) sweep() {
 	for _, key := range o.emptied {
@@ -185,9 +180,17 @@ func (o *operator) keyedRows(input int, batch *vec.Batch) error {
 	}
 	ids := o.keys.Add(keys.Columns, keys.Len)
 	o.entryCounts.Grow(o.keys.Bound())
-	o.in.scope = inKey
+	var stamps []int64
+	if o.node.Sides[input].Stamper != nil {
+		stamps = batch.Columns[len(batch.Columns)-1].Ints
+	}
 	for row, key := range ids {
-		o.in.key = key
+		if row < len(stamps) && stamps[row] > o.watermark {
+			if err := o.advance(stamps[row]); err != nil {
+				return err
+			}
+		}
+		o.in.scope, o.in.key = inKey, key
 		if err := o.returned(handler.Call(row, batch.Kind(row))); err != nil {
 			return err
 		}

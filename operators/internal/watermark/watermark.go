@@ -81,22 +81,46 @@ func (a *assigner) Process(_ int, batch *vec.Batch) error {
 	}
 	// Time spent waiting for the operators ahead is not time in which the source was quiet.
 	defer a.noteActivity()
-	own, others, start := a.current.watermark, a.least(a.current), 0
+	others := a.least(a.current)
+	if a.node.Stamps {
+		a.current.watermark = a.emitStamped(batch, marks[0], others)
+	} else {
+		a.current.watermark = a.emitCut(batch, marks[0], others)
+	}
+	a.issue(min(a.current.watermark, others))
+	a.followFrom = a.issued
+	return nil
+}
+
+// emitCut sends a batch on with the watermarks that matter between its rows. It is given the watermark that each
+// row allows and that of the other partitions, and returns that of the current one.
+func (a *assigner) emitCut(batch *vec.Batch, marks *vec.Vector, others int64) (own int64) {
+	own, start := a.current.watermark, 0
 	for row, at := range batch.Columns[a.time].Ints {
 		if running := min(own, others); running > a.issued && (at <= running || uint64(at-running) <= uint64(a.node.Reach)) {
 			a.host.Emit(batch.Slice(start, row))
 			a.issue(running)
 			start = row
 		}
-		if !marks[0].IsNull(row) {
-			own = max(own, marks[0].Ints[row])
+		if !marks.IsNull(row) {
+			own = max(own, marks.Ints[row])
 		}
 	}
 	a.host.Emit(batch.Slice(start, batch.Len))
-	a.current.watermark = own
-	a.issue(min(own, others))
-	a.followFrom = a.issued
-	return nil
+	return own
+}
+
+// emitStamped is [assigner.emitCut] for a reader that takes the watermarks from a column.
+func (a *assigner) emitStamped(batch *vec.Batch, marks *vec.Vector, others int64) (own int64) {
+	own, stamps := a.current.watermark, a.host.Pool().Vector(vec.Int, batch.Len)
+	for row := range stamps.Ints {
+		stamps.Ints[row] = max(a.issued, min(own, others))
+		if !marks.IsNull(row) {
+			own = max(own, marks.Ints[row])
+		}
+	}
+	a.host.Emit(&vec.Batch{Len: batch.Len, Columns: append(slices.Clip(batch.Columns), stamps), Kinds: batch.Kinds})
+	return own
 }
 
 // withoutTooEarly drops the rows that are so far ahead of the clock that they would make all later ones late.

@@ -91,6 +91,8 @@ func narrowed(n plan.Node, need needs) plan.Node {
 		narrowLookup(n, columns)
 	case *plan.Watermark:
 		n.Reach = need.reach
+	case *plan.Process:
+		n.Reach = need.reach
 	}
 	if window := plan.WindowOf(n); window != nil {
 		window.Ticks = window.Processing && need.watermarks
