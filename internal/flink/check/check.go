@@ -67,6 +67,8 @@ type checker struct {
 	calls map[string]diag.Pos
 	// descriptors holds the place of each DESCRIPTOR's column, which tells a window function from the older form in GROUP BY.
 	descriptors map[diag.Pos]bool
+	// selects holds the SELECT in which each call with OVER stands.
+	selects map[diag.Pos]*ast.Select
 
 	statement ast.Statement
 	// unplannable means that a finding about the statement is also why planning would fail.
@@ -86,7 +88,7 @@ func Script(ctx context.Context, script *ast.Script, config Config) ([]Finding, 
 	c := &checker{
 		Config: config, ctx: ctx, script: script, engine: e, counts: map[bool]int{}, said: map[string]bool{},
 		settings: map[string]ast.Option{}, database: catalog.DefaultDatabase, declared: map[catalog.Name]*ast.CreateTable{},
-		broken: map[string]bool{}, calls: map[string]diag.Pos{}, descriptors: map[diag.Pos]bool{},
+		broken: map[string]bool{}, calls: map[string]diag.Pos{}, descriptors: map[diag.Pos]bool{}, selects: map[diag.Pos]*ast.Select{},
 	}
 	for _, c.statement = range script.Statements {
 		if c.checkStatement(); ctx.Err() != nil {

@@ -24,10 +24,10 @@ func (u use) localPath() (string, bool) {
 func (u use) checkFiles() {
 	const shared = "a place that every machine of the cluster can reach"
 	path, local := u.localPath()
-	at, visible := u.at("path"), false
+	at := u.at("path")
 	if local {
 		info, err := os.Stat(path)
-		switch visible = err == nil; {
+		switch visible := err == nil; {
 		case path == "":
 			return
 		case path == "-" || visible && !info.IsDir() && !info.Mode().IsRegular():

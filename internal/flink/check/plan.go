@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/types"
@@ -36,6 +37,30 @@ func (c *checker) checkPlan(graph plan.Graph) {
 		}
 		if !c.batch() {
 			c.checkStreaming(step.Node, graph)
+		}
+	}
+	if !c.batch() {
+		c.checkSharedWindows(graph)
+	}
+}
+
+// checkSharedWindows finds a SELECT whose aggregates go over different windows. Other calls have no frame to compare.
+func (c *checker) checkSharedWindows(graph plan.Graph) {
+	firsts := map[*ast.Select]*plan.Over{}
+	sameName := func(a, b *expr.Column) bool { return a.Name == b.Name }
+	for _, step := range graph {
+		over, ok := step.Node.(*plan.Over)
+		if !ok {
+			continue
+		}
+		for _, call := range over.Calls {
+			switch s := c.selects[call.Pos]; {
+			case s == nil || call.Name == "LAG" || plan.IsRanking(call.Name):
+			case firsts[s] == nil:
+				firsts[s] = over
+			case firsts[s].Frame != over.Frame || !slices.EqualFunc(firsts[s].PartitionBy, over.PartitionBy, sameName):
+				c.block(call.Pos, "on a stream, Flink needs the aggregates of one SELECT to have the same window", "give each window a subquery of its own"+orBatch)
+			}
 		}
 	}
 }
@@ -131,6 +156,9 @@ func (c *checker) checkAggregates(calls []plan.AggregateCall) {
 	for _, call := range calls {
 		if (call.Name == "MIN" || call.Name == "MAX") && types.IsNested(call.Output.DataType) {
 			c.block(call.Pos, "Flink has no "+call.Name+" of arrays or rows", "aggregate one of their parts, or use a Top-1")
+		}
+		if (strings.HasPrefix(call.Name, "VAR") || strings.HasPrefix(call.Name, "STDDEV")) && call.Output.DataType.ID != changelog.TypeDouble && call.Output.DataType.ID != changelog.TypeFloat {
+			c.warn(call.Pos, "Flink rounds early in the variance of integers and decimals, and may wrap", "CAST the argument to DOUBLE")
 		}
 	}
 }

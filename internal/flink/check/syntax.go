@@ -47,6 +47,11 @@ func (c *checker) checkSyntax() {
 			c.checkCall(n)
 		case *ast.Quantified:
 			c.checkOperator(n.Pos)
+			c.checkSubquery(n.Query)
+		case *ast.Exists:
+			c.checkSubquery(n.Query)
+		case *ast.Subquery:
+			c.checkSubquery(n.Query)
 		case *ast.Literal:
 			c.checkNumber(n)
 		case *ast.Select:
@@ -176,9 +181,28 @@ func (c *checker) checkNumber(literal *ast.Literal) {
 func (c *checker) checkSelect(s *ast.Select) {
 	for _, item := range s.Items {
 		c.checkNulls(item.Expr)
+		if call, ok := item.Expr.(*ast.Call); ok && call.Over != nil {
+			c.selects[call.Pos] = s
+		}
 	}
 	if s.Qualify != nil && !hasWindow(s) {
 		c.block(s.Qualify.Position(), "Flink takes QUALIFY only with a window function", "use WHERE or HAVING")
+	}
+}
+
+func (c *checker) checkSubquery(query *ast.Query) {
+	body, ok := query.Body.(*ast.Select)
+	if !ok {
+		return
+	}
+	from := body.From
+	if aliased, ok := from.(*ast.Aliased); ok {
+		from = aliased.Table
+	}
+	if unnest, ok := from.(*ast.Unnest); ok {
+		if _, outer := firstOf(unnest.Args).(*ast.Name); outer {
+			c.block(unnest.Pos, "Flink cannot UNNEST an outer column in a subquery", "join to the UNNEST in the outer query, or use a function such as ARRAY_CONTAINS")
+		}
 	}
 }
 
