@@ -59,7 +59,7 @@ func (a *Array[T]) Grow(n int) {
 func (a *Array[T]) grow(n int) {
 	// The first page starts small and doubles, so that a query with few keys stays light.
 	if a.len < pageSize {
-		first := make([]T, min(max(n, 2*a.len, firstSize), pageSize))
+		first := Make[T](min(max(n, 2*a.len, firstSize), pageSize))
 		if a.len > 0 {
 			copy(first, a.pages[0])
 		}
