@@ -26,6 +26,8 @@ const (
 	// mostHelpers is about as many as one sequential reader can feed.
 	mostHelpers     = 8
 	chunksPerHelper = 3
+	// mostYields is how often a helper can yield to no one in about the time that a cached chunk takes to read.
+	mostYields = 512
 )
 
 type chunk[S comparable] struct {
@@ -183,7 +185,7 @@ func (d *decoder[S]) fill(k *chunk[S], p *pipeline[S], parser Parser[S]) (more b
 
 // read fills k with the next chunk and gives it its place in the order, unless the input has ended.
 func (p *pipeline[S]) read(k *chunk[S]) bool {
-	p.reading <- struct{}{}
+	p.awaitTurn()
 	defer func() { <-p.reading }()
 	if p.ended {
 		return false
@@ -192,4 +194,18 @@ func (p *pipeline[S]) read(k *chunk[S]) bool {
 	k.result, p.ended = nil, k.err != nil
 	p.ordered <- k
 	return true
+}
+
+// awaitTurn takes the token. It yields for a while before it sleeps, since the helper that has the token
+// is nearly always about to give it back, and waking a core takes longer than reading a chunk.
+func (p *pipeline[S]) awaitTurn() {
+	for range mostYields {
+		select {
+		case p.reading <- struct{}{}:
+			return
+		default:
+			runtime.Gosched()
+		}
+	}
+	p.reading <- struct{}{}
 }
