@@ -20,14 +20,18 @@ const (
 func BenchmarkDelay(b *testing.B) {
 	rows := sized(30_000)
 	report(b, func() figures {
-		bare, ours := delaysThroughChannels(rows), delaysThroughView(b, rows)
+		bare, ours := delaysThroughChannels(rows, 1, 0), delaysThroughView(b, rows)
+		// Bare channels are done before a second thread joins in. These take as long as the view and queue as it does,
+		// so their tail shows what the system's scheduler adds to any such pipeline beside a sender that spins.
+		busy := delaysThroughChannels(rows, rows, quantile(ours, 0.5)/hops)
 		micros := func(times []time.Duration, q float64) float64 { return ratio(quantile(times, q), time.Microsecond) }
 		return figures{
-			"p50/channels":    micros(ours, 0.5) / micros(bare, 0.5),
-			"p50-µs":          micros(ours, 0.5),
-			"p99-µs":          micros(ours, 0.99),
-			"channels-p50-µs": micros(bare, 0.5),
-			"channels-p99-µs": micros(bare, 0.99),
+			"p50/channels":         micros(ours, 0.5) / micros(bare, 0.5),
+			"p50-µs":               micros(ours, 0.5),
+			"p99-µs":               micros(ours, 0.99),
+			"channels-p50-µs":      micros(bare, 0.5),
+			"channels-p99-µs":      micros(bare, 0.99),
+			"busy-channels-p99-µs": micros(busy, 0.99),
 		}
 	})
 }
@@ -61,14 +65,19 @@ func delays(rows int, send func(int), receive func(seen func(int))) []time.Durat
 	return arrived
 }
 
-func delaysThroughChannels(rows int) []time.Duration {
-	first := make(chan int, 1)
+// delaysThroughChannels gives each channel a capacity, and spends some time on a value between each two.
+func delaysThroughChannels(rows, capacity int, work time.Duration) []time.Duration {
+	first := make(chan int, capacity)
 	last := first
 	for range hops - 1 {
-		in, out := last, make(chan int, 1)
+		in, out := last, make(chan int, capacity)
 		go func() {
 			for range rows {
-				out <- <-in
+				number := <-in
+				if work > 0 {
+					spin(work)
+				}
+				out <- number
 			}
 		}()
 		last = out
@@ -78,6 +87,12 @@ func delaysThroughChannels(rows int) []time.Duration {
 			seen(<-last)
 		}
 	})
+}
+
+func spin(span time.Duration) {
+	for end := time.Now().Add(span); time.Now().Before(end); {
+		continue
+	}
 }
 
 func delaysThroughView(b *testing.B, rows int) []time.Duration {
