@@ -73,6 +73,9 @@ func (a *Ints) repack(page int, at uint, n int64) {
 
 // Warm is like [Array.Warm].
 func (a *Ints) Warm(indexes []int32) {
+	if BytesOf[uint64](a.words) <= staysCached {
+		return
+	}
 	var sum uint64
 	for _, i := range indexes {
 		if page := uint(i >> pageShift); page < uint(len(a.pages)) {
