@@ -44,11 +44,11 @@ func newEvents(count, keys int) []event {
 // host is an engine with a table of events. Close it, so that its memory is gone before the next measurement.
 type host struct {
 	*freshet.Engine
-	b      *testing.B
+	b      testing.TB
 	events *freshet.Writer[event]
 }
 
-func newHost(b *testing.B, script string) *host {
+func newHost(b testing.TB, script string) *host {
 	b.Helper()
 	engine, err := freshet.Open()
 	require.NoError(b, err)

@@ -50,6 +50,15 @@ func BenchmarkMemory(b *testing.B) {
 	})
 }
 
+func TestAViewOfCountsStaysWithinItsBytesForEachKey(t *testing.T) {
+	const keys = 10 * million / 8 // Indexes double, so these fill them as ten million do.
+	before := liveBytes()
+	h := newHost(t, `CREATE MATERIALIZED VIEW counts AS SELECT account, COUNT(*) AS n FROM events GROUP BY account`)
+	defer h.close()
+	h.insert(newEvents(keys, keys), sliceRows)
+	require.LessOrEqual(t, (liveBytes()-before)/keys, 48.0)
+}
+
 // collection is the median time of a forced garbage collection.
 func collection() time.Duration {
 	return quantile([]time.Duration{timed(runtime.GC), timed(runtime.GC), timed(runtime.GC)}, 0.5)
