@@ -18,7 +18,7 @@ func (c *Column) Bytes() int {
 // Bytes returns the memory that the keys hold.
 func (k *Keys) Bytes() int {
 	size := k.index.bytes() + k.numbers.Bytes() + paged.SliceBytes(k.free) + k.log.bytes() +
-		paged.SliceBytes(k.hashes) + paged.SliceBytes(k.ids) + paged.SliceBytes(k.unsettled)
+		paged.SliceBytes(k.hashes) + paged.SliceBytes(k.ids) + paged.SliceBytes(k.unsettled) + k.repeats.bytes()
 	for _, column := range k.columns {
 		size += paged.BytesOf[Column](1) + column.Bytes()
 	}

@@ -102,6 +102,9 @@ func (c *Column) Get(id int32) vec.Value {
 	return vec.StringValue(c.texts.get(id))
 }
 
+// Int returns a value of the Int layout that is not NULL.
+func (c *Column) Int(id int32) int64 { return int64(*c.words.At(id)) }
+
 // Text returns a value of the String layout; "" if it is NULL or was released.
 func (c *Column) Text(id int32) string { return c.texts.get(id) }
 

@@ -18,6 +18,7 @@ type Keys struct {
 
 	hashes         []uint64 // of the batch in hand
 	ids, unsettled []int32
+	repeats        repeats
 	key            []vec.Value
 	read           []*vec.Vector // of the entries in hand
 }
@@ -39,37 +40,44 @@ func (k *Keys) Bound() int { return k.numbers.Bound() }
 
 // Add returns the number of each of n rows' keys, adding those that are new in the order of their rows.
 // The result is valid until the next Add or Find.
-func (k *Keys) Add(columns []*vec.Vector, n int) []int32 {
-	for _, row := range k.guess(columns, n) {
+func (k *Keys) Add(columns []*vec.Vector, n int) []int32 { return k.number(columns, n, true) }
+
+// Find is like [Keys.Add], but gives None for a key that is not there.
+func (k *Keys) Find(columns []*vec.Vector, n int) []int32 { return k.number(columns, n, false) }
+
+func (k *Keys) number(columns []*vec.Vector, n int, adds bool) []int32 {
+	if id := k.soleKey(columns, n); id != None {
+		ids := vec.Resized(k.ids, n)
+		for row := range ids {
+			ids[row] = id
+		}
+		k.ids = ids
+		return ids
+	}
+	var folded bool
+	if k.hashes, folded = k.repeats.fold(columns, vec.HashRows(k.hashes, columns, n)); folded {
+		columns = k.repeats.keys
+	}
+	for _, row := range k.guess(columns) {
 		id := k.search(columns, int(row))
-		if id == None {
-			id = k.insert(columns, int(row))
+		if id == None && adds {
+			id = k.Store(columns, int(row))
+			k.index.insert(uint32(k.hashes[row]), id)
 		}
 		k.ids[row] = id
 	}
-	return k.ids
-}
-
-// Find is like [Keys.Add], but gives None for a key that is not there.
-func (k *Keys) Find(columns []*vec.Vector, n int) []int32 {
-	for _, row := range k.guess(columns, n) {
-		k.ids[row] = k.search(columns, int(row))
+	if folded {
+		return k.repeats.unfold(k.ids)
 	}
 	return k.ids
 }
 
 // guess settles the rows whose key is the index's first guess, which is nearly all that are
 // there, and returns the others. Each pass is a short loop whose cache misses the processor can overlap.
-func (k *Keys) guess(columns []*vec.Vector, n int) []int32 {
+func (k *Keys) guess(columns []*vec.Vector) []int32 {
+	n := len(k.hashes)
 	ids := vec.Resized(k.ids, n)
 	k.ids = ids
-	if id := k.soleKey(columns, n); id != None {
-		for row := range ids {
-			ids[row] = id
-		}
-		return nil
-	}
-	k.hashes = vec.HashRows(k.hashes, columns, n)
 	if k.index.guess(ids, k.hashes); k.Len() > 0 {
 		for i, column := range k.columns {
 			column.confirm(ids, columns[i])
@@ -112,28 +120,42 @@ func (k *Keys) holds(id int32, columns []*vec.Vector, row int) bool {
 	return true
 }
 
-func (k *Keys) insert(columns []*vec.Vector, row int) int32 {
+// Store gives a number to the key of a row, for an owner who knows that it is new and has its own way to find it.
+// The table cannot find the key until [Keys.Index], and until then only [Keys.Discard] may remove it.
+func (k *Keys) Store(columns []*vec.Vector, row int) int32 {
 	id := k.numbers.Take()
 	k.free.remove(id)
 	for i, column := range k.columns {
 		column.setFrom(id, columns[i], row)
 	}
-	k.index.insert(uint32(k.hashes[row]), id)
 	return id
+}
+
+// Index makes a key from [Keys.Store] one like any other.
+func (k *Keys) Index(id int32) { k.index.insert(k.hashOf(id), id) }
+
+func (k *Keys) hashOf(id int32) uint32 {
+	defer clear(k.key)
+	for i, column := range k.columns {
+		k.key[i] = column.Get(id)
+	}
+	return uint32(vec.HashValues(k.key))
 }
 
 // Delete removes a key, unless it is gone already. Its number may go to the next new key.
 func (k *Keys) Delete(id int32) {
-	if !k.Has(id) {
-		return
+	if k.Has(id) {
+		k.index.remove(k.hashOf(id), id)
+		k.Discard(id)
 	}
+}
+
+// Discard removes a key from [Keys.Store].
+func (k *Keys) Discard(id int32) {
 	k.log.Remove(id)
-	for i, column := range k.columns {
-		k.key[i] = column.Get(id)
+	for _, column := range k.columns {
 		column.Release(id)
 	}
-	k.index.remove(uint32(vec.HashValues(k.key)), id)
-	clear(k.key)
 	k.free.add(id)
 	k.numbers.Give(id)
 }

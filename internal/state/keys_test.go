@@ -56,6 +56,10 @@ func TestKeysAgreeWithAMap(t *testing.T) {
 	most := 0
 	for round := range 400 {
 		rows := randomRows(random, random.IntN(40), round > 100)
+		if round%40 == 39 { // long enough for its repeats to be folded
+			rows = slices.Repeat(rows, 10)
+			random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		}
 		for i, id := range keys.Find(columnsOf(rows), len(rows)) {
 			want, known := model[rows[i]]
 			require.Equal(t, known, id != None)
@@ -120,6 +124,20 @@ func TestKeysStartAgainAfterAReset(t *testing.T) {
 		slices.Reverse(column.Ints)
 	}
 	assert.Equal(t, sizes[0], sizes[1])
+}
+
+func TestRowsWithEqualHashesAreNotFoldedUnlessEqual(t *testing.T) {
+	rows := slices.Repeat(randomRows(rand.New(rand.NewPCG(1, 2)), 1, false), leastToFold)
+	hashes, folded := new(repeats).fold(columnsOf(rows), make([]uint64, len(rows)))
+	assert.True(t, folded)
+	assert.Len(t, hashes, 1)
+	for i, other := range (testRow{vec.IntValue(99), vec.StringValue("x"), vec.FloatValue(99), vec.Null}) {
+		differing := slices.Clone(rows)
+		differing[70][i] = other
+		hashes, folded = new(repeats).fold(columnsOf(differing), make([]uint64, len(rows)))
+		assert.False(t, folded)
+		assert.Equal(t, vec.HashRows(nil, columnsOf(differing), len(rows)), hashes)
+	}
 }
 
 func TestKeysWithoutColumnsAreOne(t *testing.T) {

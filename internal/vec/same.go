@@ -23,3 +23,28 @@ func (v *Vector) MayVary() bool {
 	}
 	return true
 }
+
+// EqualsAt reports whether each value equals that of another vector at the row with the same position.
+func (v *Vector) EqualsAt(other *Vector, rows []int32) bool {
+	switch plain := !v.HasNulls() && !other.HasNulls(); {
+	case plain && v.Layout == Int:
+		var differences int64
+		for i, value := range v.Ints[:len(rows)] {
+			differences |= value ^ other.Ints[rows[i]]
+		}
+		return differences == 0
+	case plain && v.Layout == String:
+		for i, text := range v.Strings[:len(rows)] {
+			if theirs := other.Strings[rows[i]]; !Identical(text, theirs) && text != theirs {
+				return false
+			}
+		}
+		return true
+	}
+	for i, row := range rows {
+		if v.Get(i) != other.Get(int(row)) {
+			return false
+		}
+	}
+	return true
+}
