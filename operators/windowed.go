@@ -35,13 +35,20 @@ func newWindowJoin(node *plan.Join, host op.Host, updating [2]bool) (dataflow.Op
 	var joined []*vec.Batch
 	inner := host
 	inner.Journal = nil
-	inner.Emit = func(batch *vec.Batch) { joined = append(joined, batch) }
+	// An inner join of inserts never takes a row back, so there is nothing to settle.
+	held := host.Journal == nil && node.Kind == plan.InnerJoin && updating == [2]bool{}
+	if !held {
+		inner.Emit = func(batch *vec.Batch) { joined = append(joined, batch) }
+	}
 	instance, err := join.Compile(node, inner, updating)
 	key := node.Keys[expr.IndexOf(node.KeyColumns(0), node.Closing.End)]
 	settled := func() settledJoin {
 		return settledJoin{instance(), reencode.NewSettle(node.Columns(), host), &joined}
 	}
 	newInner := func(scope *state.Journal) window.Inner {
+		if held {
+			return join.NewHeld(host.Pool(), instance)
+		}
 		if scope == nil {
 			return settled()
 		}
