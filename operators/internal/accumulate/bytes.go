@@ -27,7 +27,7 @@ func (c *countedValues) Bytes() int {
 }
 
 func (s *seenValues) Bytes() int {
-	size := s.keys.Bytes() + s.seen.Bytes() + s.newest.Bytes() + s.older.Bytes()
+	size := s.keys.Bytes() + s.seen.Bytes() + s.heads.Bytes() + s.links.Bytes()
 	if s.recent != nil {
 		size += paged.BytesOf[recentValues](1)
 	}

@@ -23,12 +23,14 @@ type distinctValues interface {
 type sharing struct {
 	calls   []int
 	layouts []vec.Layout // of the group, then of the arguments
+	// sorts means that lists start out sorted: see [Program.sortDistinct].
+	sorts bool
 
-	key     []*vec.Vector
-	weights [][]int32 // by position in calls
-	wanted  []callSet
-	rows    []int32
-	groups  []int32
+	key, restKey []*vec.Vector
+	weights      [][]int32 // by position in calls
+	wanted       []callSet
+	rows, rest   []int32
+	groups       []int32
 }
 
 // callSet has a bit for each position in [sharing.calls].
@@ -39,7 +41,7 @@ const mostSharing = 8
 func newSharing(args []vec.Layout) *sharing {
 	s := &sharing{layouts: append([]vec.Layout{vec.Int}, args...), weights: make([][]int32, mostSharing)}
 	for _, layout := range s.layouts {
-		s.key = append(s.key, &vec.Vector{Layout: layout})
+		s.key, s.restKey = append(s.key, &vec.Vector{Layout: layout}), append(s.restKey, &vec.Vector{})
 	}
 	return s
 }
@@ -53,17 +55,17 @@ type entries struct {
 
 func newEntries(s *sharing) entries { return entries{sharing: s, keys: state.NewKeys(s.layouts)} }
 
-// identify returns the entry of each row, adding those that are new.
-func (e *entries) identify(groups []int32, args []*vec.Vector) []int32 {
-	owners := e.key[0]
+// keyOf returns the columns that identify each row's entry.
+func (s *sharing) keyOf(groups []int32, args []*vec.Vector) []*vec.Vector {
+	owners := s.key[0]
 	owners.Resize(len(groups))
 	for row, group := range groups {
 		owners.Ints[row] = int64(group)
 	}
-	return e.keys.Add(append(e.key[:1:1], args...), len(groups))
+	return append(s.key[:1:1], args...)
 }
 
-func (e *entries) groupOf(entry int32) int32 { return int32(e.keys.Column(0).Get(entry).Int()) }
+func (e *entries) groupOf(entry int32) int32 { return int32(e.keys.Column(0).Int(entry)) }
 
 // asRows is the rest of [distinctValues.replay], given the entries and the group that each goes to.
 func (e *entries) asRows(feeds []feed, ids, targets []int32, count func(entry int32, call int) int32) {
@@ -93,9 +95,9 @@ func (e *entries) trackCounts(
 	}
 }
 
-func (e *entries) delete(entry int32) {
+// unlog must come before an entry goes.
+func (e *entries) unlog(entry int32) {
 	for _, log := range e.logs {
 		log.Remove(entry)
 	}
-	e.keys.Delete(entry)
 }

@@ -26,7 +26,7 @@ func (c *countedValues) grow() {
 
 func (c *countedValues) keepFirsts(feeds []feed, _ bool) {
 	in := feeds[c.calls[0]]
-	ids := c.identify(in.groups, in.args)
+	ids := c.keys.Add(c.keyOf(in.groups, in.args), len(in.groups))
 	c.grow()
 	for i, call := range c.calls {
 		c.weights[i] = append(c.weights[i][:0], feeds[call].weights...)
@@ -92,7 +92,8 @@ func (c *countedValues) unlist(group int32, unlisted []int32) []int32 {
 func (c *countedValues) deleteUnlisted(ids []int32) {
 	for _, entry := range ids {
 		if !*c.listed.At(entry) {
-			c.delete(entry)
+			c.unlog(entry)
+			c.keys.Delete(entry)
 		}
 	}
 }

@@ -13,9 +13,15 @@ type seenValues struct {
 	entries
 	seen paged.Array[callSet]
 	// Entries go only with their whole group, so its list needs links one way. They are numbers plus one.
-	newest paged.Array[int32] // by group
-	older  paged.Array[int32]
+	heads  paged.Array[listHead] // by group
+	links  paged.Array[int32]
 	recent *recentValues
+}
+
+type listHead struct {
+	first int32
+	// indexed means that the table finds the group's entries, and that the newest is first. Otherwise they are sorted.
+	indexed bool
 }
 
 func (s *seenValues) count(entry int32, call int) int32 { return int32(*s.seen.At(entry) >> call & 1) }
@@ -33,7 +39,7 @@ func (s *seenValues) keepFirsts(feeds []feed, whole bool) {
 	}
 	s.groups = groups
 	firsts := s.wanted[:len(rows)]
-	s.mark(s.identify(groups, args), groups, firsts)
+	s.mark(s.keyOf(groups, args), groups, firsts)
 	for i, call := range s.calls {
 		weights := vec.Resized(s.weights[i], len(in.groups))
 		if s.weights[i] = weights; whole {
@@ -80,45 +86,65 @@ func (s *seenValues) findCandidates(in feed) {
 	s.rows = rows[:count]
 }
 
-// mark notes that calls have seen entries, and leaves in calls only those that had not.
-func (s *seenValues) mark(ids, groups []int32, calls []callSet) {
-	s.grow()
-	for i, entry := range ids {
-		calls[i] = s.see(entry, groups[i], calls[i])
+// mark notes that calls have seen some rows, and leaves in calls only those that had not.
+func (s *seenValues) mark(key []*vec.Vector, groups []int32, calls []callSet) {
+	if len(groups) == 0 {
+		return
 	}
-	for call, log := range s.logs {
-		for i, entry := range ids {
-			if calls[i]>>call&1 != 0 {
-				log.Change(entry)
-			}
+	s.grow(slices.Max(groups), len(groups))
+	if !s.sorts {
+		for row, entry := range s.keys.Add(key, len(groups)) {
+			s.link(entry, groups[row])
+			calls[row] = s.see(entry, calls[row])
 		}
+		return
+	}
+	rest := s.markSorted(key, groups, calls)
+	for i, column := range s.restKey {
+		column.Gather(key[i], rest)
+	}
+	for i, entry := range s.keys.Add(s.restKey, len(rest)) {
+		row := rest[i]
+		s.link(entry, groups[row])
+		calls[row] = s.see(entry, calls[row])
 	}
 }
 
-func (s *seenValues) grow() {
-	s.seen.Grow(s.keys.Bound())
-	s.older.Grow(s.keys.Bound())
+// grow makes room for a group, and for some more entries.
+func (s *seenValues) grow(group int32, more int) {
+	s.heads.Grow(int(group) + 1)
+	s.seen.Grow(s.keys.Bound() + more)
+	s.links.Grow(s.keys.Bound() + more)
+}
+
+// link puts an entry from the index into its group's list, if it is new.
+func (s *seenValues) link(entry, group int32) {
+	if *s.seen.At(entry) == 0 {
+		head := s.heads.At(group)
+		*s.links.At(entry), *head = head.first, listHead{entry + 1, true}
+	}
 }
 
 // see returns those of some calls that had not seen an entry.
-func (s *seenValues) see(entry, group int32, calls callSet) callSet {
+func (s *seenValues) see(entry int32, calls callSet) callSet {
 	seen := s.seen.At(entry)
-	before := *seen
-	if *seen |= calls; before == 0 {
-		s.newest.Grow(int(group) + 1)
-		newest := s.newest.At(group)
-		*s.older.At(entry), *newest = *newest, entry+1
+	calls &^= *seen
+	*seen |= calls
+	for call, log := range s.logs {
+		if calls>>call&1 != 0 {
+			log.Change(entry)
+		}
 	}
-	return calls &^ before
+	return calls
 }
 
-// appendEntries appends those of a group, oldest first.
+// appendEntries appends those of a group, from the end of its list.
 func (s *seenValues) appendEntries(ids []int32, group int32) []int32 {
-	if int(group) >= s.newest.Len() {
+	if int(group) >= s.heads.Len() {
 		return ids
 	}
 	start := len(ids)
-	for next := *s.newest.At(group); next != 0; next = *s.older.At(next - 1) {
+	for next := s.heads.At(group).first; next != 0; next = *s.links.At(next - 1) {
 		ids = append(ids, next-1)
 	}
 	slices.Reverse(ids[start:])
@@ -126,17 +152,22 @@ func (s *seenValues) appendEntries(ids []int32, group int32) []int32 {
 }
 
 func (s *seenValues) clear(group int32) {
-	if int(group) >= s.newest.Len() {
+	if int(group) >= s.heads.Len() {
 		return
 	}
-	for newest := s.newest.At(group); *newest != 0; {
-		entry := *newest - 1
-		if s.recent != nil {
+	head := s.heads.At(group)
+	for next := head.first; next != 0; next = *s.links.At(next - 1) {
+		entry := next - 1
+		if *s.seen.At(entry) = 0; s.recent != nil {
 			s.recent.forget(group, s.keys.Column(1).Get(entry).Int())
 		}
-		*s.seen.At(entry), *newest = 0, *s.older.At(entry)
-		s.delete(entry)
+		if s.unlog(entry); head.indexed {
+			s.keys.Delete(entry)
+		} else {
+			s.keys.Discard(entry)
+		}
 	}
+	*head = listHead{}
 }
 
 func (s *seenValues) replay(feeds []feed, groups, into []int32) {
@@ -151,8 +182,9 @@ func (s *seenValues) replay(feeds []feed, groups, into []int32) {
 
 func (s *seenValues) track(journal *state.Journal, groups state.Namer) {
 	s.trackCounts(journal, groups, s.count, func(entry int32, call int, _ int32) {
-		s.grow()
-		s.see(entry, s.groupOf(entry), 1<<call)
+		s.grow(s.groupOf(entry), 0)
+		s.link(entry, s.groupOf(entry))
+		*s.seen.At(entry) |= 1 << call
 	})
 }
 

@@ -31,10 +31,11 @@ func TestFilteredDistinctCountsAgreeWithMaps(t *testing.T) {
 	for _, retracts := range []bool{false, true} {
 		program, err := Compile(calls, layout, &expr.Env{}, retracts)
 		require.NoError(t, err)
+		program.sortDistinct()
 		random, set := rand.New(rand.NewPCG(1, 2)), newTestSet(program)
 		seen := map[[2]int]map[int64]bool{} // by group and call
 		for round := range 60 {
-			batch, groups := randomFiltered(random, layout, round%3 == 0)
+			batch, groups := randomFiltered(random, layout, round)
 			var running []*vec.Vector
 			if round%2 == 0 {
 				running = program.NewVectors()
@@ -67,17 +68,22 @@ func TestFilteredDistinctCountsAgreeWithMaps(t *testing.T) {
 	}
 }
 
-func randomFiltered(random *rand.Rand, layout []*expr.Column, nulls bool) (*vec.Batch, []int32) {
+// randomFiltered gives group 0 values in no order, group 1 values that mostly rise, and group 2 first these and then those.
+func randomFiltered(random *rand.Rand, layout []*expr.Column, round int) (*vec.Batch, []int32) {
 	batch := vec.NewBatch(plan.Types(layout), 0)
 	batch.Len = 1 + random.IntN(3*leastForRecent)
 	groups := make([]int32, batch.Len)
 	for row := range groups {
 		groups[row] = random.Int32N(testGroups)
-		batch.Columns[0].Append(vec.IntValue(random.Int64N(1<<random.IntN(14)) - 2))
+		value := random.Int64N(1<<random.IntN(14)) - 2
+		if groups[row] == 1 || groups[row] == 2 && round < 30 {
+			value = int64(round*3*leastForRecent+row)/8 - random.Int64N(4)
+		}
+		batch.Columns[0].Append(vec.IntValue(value))
 		for _, filter := range batch.Columns[1:] {
 			filter.Append(vec.BoolValue(random.IntN(3) == 0))
 		}
-		if nulls {
+		if round%3 == 0 {
 			batch.Columns[random.IntN(len(layout))].SetNull(row)
 		}
 	}

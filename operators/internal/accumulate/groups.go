@@ -20,6 +20,7 @@ type Groups struct {
 
 // NewGroups returns groups that are all empty.
 func (p *Program) NewGroups() *Groups {
+	p.sortDistinct()
 	set := p.NewSet()
 	for i, call := range p.calls {
 		if rows, ok := set.accumulators[i].(*count); ok && len(call.Args) == 0 && call.Filter == nil {
@@ -28,6 +29,9 @@ func (p *Program) NewGroups() *Groups {
 	}
 	return &Groups{set: set, rows: &count{}, hidden: true}
 }
+
+// CountsRows reports whether one of the calls is COUNT(*).
+func (g *Groups) CountsRows() bool { return !g.hidden }
 
 // Grow makes room for the groups below a bound. Call it before they are used.
 func (g *Groups) Grow(bound int) {

@@ -1,8 +1,11 @@
 package accumulate
 
 import (
+	"strings"
+
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/state"
+	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
@@ -13,6 +16,8 @@ func newExtreme(key vec.SortKey, retracts bool) accumulator {
 		return newOrderedBag(key)
 	case layout == vec.Int:
 		return &integerExtreme{flip: -vec.Bit(key.Descending)}
+	case layout == vec.String && !types.IsNested(key.Type):
+		return newTextExtreme(key.Descending)
 	default:
 		return newPick(layout, func(held, next vec.Value) bool { return key.Compare(next, held) < 0 })
 	}
@@ -71,6 +76,39 @@ func (p *pick) merge(into int32, from accumulator, group int32) {
 func (p *pick) clear(group int32) {
 	p.filled.clear(group)
 	p.held.Release(group)
+}
+
+// textExtreme is MIN or MAX of an insert-only input of text or bytes.
+type textExtreme struct {
+	*pick
+	better int // what [strings.Compare] gives for a value that replaces the held one
+}
+
+func newTextExtreme(greatest bool) textExtreme {
+	better := 2*int(vec.Bit(greatest)) - 1
+	return textExtreme{newPick(vec.String, func(held, next vec.Value) bool { return strings.Compare(next.Text(), held.Text()) == better }), better}
+}
+
+func (e textExtreme) addAll(groups, weights []int32, args []*vec.Vector, running *vec.Vector) {
+	for row, text := range args[0].Strings {
+		group := groups[row]
+		filled := e.filled.At(group)
+		if weights[row] != 0 && (!*filled || strings.Compare(text, e.held.Text(group)) == e.better) {
+			*filled = true
+			e.held.Set(group, vec.StringValue(text))
+		}
+		switch {
+		case running == nil:
+		case *filled:
+			running.Strings[row] = e.held.Text(group)
+		default:
+			running.SetNull(row)
+		}
+	}
+}
+
+func (e textExtreme) merge(into int32, from accumulator, group int32) {
+	e.pick.merge(into, from.(textExtreme).pick, group)
 }
 
 // integerExtreme is MIN or MAX of an insert-only input in the Int layout.

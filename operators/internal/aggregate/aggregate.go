@@ -23,6 +23,8 @@ type groups struct {
 	expiry  *state.Expiry
 	log     *state.Log
 	out     differ
+	// needsOld means that a group's old values may be emitted, or compared with its new ones.
+	needsOld bool
 
 	// Without GROUP BY there is one group, number 0, which has a row even while it is empty.
 	global     bool
@@ -47,6 +49,9 @@ func Compile(node *plan.Aggregate, host op.Host, updating bool) (func(*state.Jou
 			host: host, keys: op.NewKeyed(layout, node.Keys), program: program, set: program.NewGroups(),
 			out: differ{host: host, omitBefore: node.OmitBefore, repeats: node.TTL != 0}, global: len(node.Keys) == 0,
 		}
+		// With only inserts, each update changes a COUNT(*), and no group is deleted.
+		g.out.repeats = g.out.repeats || !updating && g.set.CountsRows()
+		g.needsOld = updating || !g.out.omitBefore || !g.out.repeats
 		if g.global {
 			g.keys.Add(nil, 1)
 			g.set.Grow(1)
@@ -71,6 +76,14 @@ func (g *groups) identify(batch *vec.Batch) []int32 {
 	g.host.Touch(g.expiry, ids)
 	g.log.ChangeAll(ids)
 	return ids
+}
+
+// appendOld adds the values that some groups have before a change, if there is any use for them.
+func (g *groups) appendOld(before []*vec.Vector, ids []int32) error {
+	if !g.needsOld {
+		return nil
+	}
+	return g.set.AppendValues(before, ids)
 }
 
 func (g *groups) remove(id int32) {

@@ -19,7 +19,7 @@ type transition struct {
 type differ struct {
 	host       op.Host
 	omitBefore bool
-	// repeats means that an update which changes nothing is emitted too, to renew the time to live of later state.
+	// repeats means that every update is emitted. One that changes nothing renews the time to live of later state.
 	repeats bool
 
 	same               []int32
@@ -78,9 +78,12 @@ func (d *differ) choose(steps []transition, same []int32) []changelog.Kind {
 
 // unchanged lists the updates that change no value. Each column narrows the list, often to nothing.
 func (d *differ) unchanged(values []*vec.Vector, steps []transition) []int32 {
+	if d.repeats {
+		return nil
+	}
 	same := d.same[:0]
 	for row, step := range steps {
-		if step.existed && step.exists && !d.repeats {
+		if step.existed && step.exists {
 			same = append(same, int32(row))
 		}
 	}

@@ -26,7 +26,7 @@ func (e *eager) Process(_ int, batch *vec.Batch) error {
 	for _, column := range e.before {
 		column.Resize(0)
 	}
-	if err := e.set.AppendValues(e.before, e.existing); err != nil {
+	if err := e.appendOld(e.before, e.existing); err != nil {
 		return err
 	}
 	values := e.program.Borrow(e.host.Pool(), len(ids)+len(e.existing))

@@ -30,7 +30,7 @@ func (f *folding) Process(_ int, batch *vec.Batch) error {
 			f.fresh = append(f.fresh, id)
 		}
 	}
-	if err := f.set.AppendValues(f.before, f.fresh); err != nil {
+	if err := f.appendOld(f.before, f.fresh); err != nil {
 		return err
 	}
 	if f.host.Release == plan.AtEnd {
@@ -116,7 +116,7 @@ func (f *folding) trace(ids []int32, existed []bool) (old int) {
 	f.steps = vec.Resized(f.steps, len(ids))
 	for i, id := range ids {
 		f.steps[i] = transition{before: int32(len(ids) + old), existed: existed[i], exists: f.set.Size(id) > 0 || f.global}
-		old += int(vec.Bit(existed[i]))
+		old += int(vec.Bit(existed[i] && f.needsOld))
 	}
 	return old
 }
