@@ -3,6 +3,7 @@ package dataflow
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/freshet-sql/freshet/internal/vec"
 )
@@ -48,8 +49,13 @@ func (m message) weight() int {
 }
 
 const (
-	laneCapacity  = 16 * vec.BatchSize
 	messageWeight = 8
+	// A lane's capacity follows its receiver's speed. A quick one would empty a short lane before the sender's core
+	// has woken, and a long lane before a slow one would only keep barriers waiting.
+	leastCapacity = 16 * vec.BatchSize
+	mostCapacity  = 64 * vec.BatchSize
+	// briefWait is how long a sender may wait for room, and have the lane grow. Four times that makes it shrink.
+	briefWait = time.Millisecond
 )
 
 // inbox is the queues into one task. It is not built from channels because the receiver must wait
@@ -70,12 +76,12 @@ type inbox struct {
 
 // lane is the queue from one sender.
 type lane struct {
-	inbox  *inbox
-	input  int
-	room   sync.Cond
-	queue  []message
-	head   int
-	weight int
+	inbox            *inbox
+	input            int
+	room             sync.Cond
+	queue            []message
+	head             int
+	weight, capacity int
 	// blocked is the sender's. A feed has none, as it never sends.
 	blocked *stopwatch
 
@@ -92,7 +98,7 @@ func newInbox(pool *vec.Pool) *inbox {
 }
 
 func (in *inbox) addLane(input int) *lane {
-	l := &lane{inbox: in, input: input, watermark: BeforeAll}
+	l := &lane{inbox: in, input: input, capacity: leastCapacity, watermark: BeforeAll}
 	l.room.L = &in.mu
 	in.lanes = append(in.lanes, l)
 	return l
@@ -121,12 +127,10 @@ func (in *inbox) wake() {
 func (l *lane) send(m message) {
 	l.inbox.mu.Lock()
 	defer l.inbox.mu.Unlock()
-	if l.weight >= laneCapacity {
+	if l.weight >= l.capacity {
 		l.blocked.start()
-		defer l.blocked.stop()
-	}
-	for l.weight >= laneCapacity {
-		l.room.Wait()
+		l.waitForRoom(context.Background())
+		l.blocked.stop()
 	}
 	l.enqueue(m)
 }
@@ -160,7 +164,7 @@ func (l *lane) enqueue(m message) {
 func (l *lane) awaitRoom(ctx context.Context) error {
 	l.inbox.mu.Lock()
 	defer l.inbox.mu.Unlock()
-	if l.weight < laneCapacity {
+	if l.weight < l.capacity {
 		return nil
 	}
 	defer context.AfterFunc(ctx, func() {
@@ -168,10 +172,21 @@ func (l *lane) awaitRoom(ctx context.Context) error {
 		defer l.inbox.mu.Unlock()
 		l.room.Broadcast()
 	})()
-	for l.weight >= laneCapacity && ctx.Err() == nil {
+	l.waitForRoom(ctx)
+	return context.Cause(ctx)
+}
+
+func (l *lane) waitForRoom(ctx context.Context) {
+	began := time.Now()
+	for l.weight >= l.capacity && ctx.Err() == nil {
 		l.room.Wait()
 	}
-	return context.Cause(ctx)
+	switch waited := time.Since(began); {
+	case waited > 4*briefWait:
+		l.capacity = max(l.capacity/2, leastCapacity)
+	case waited < briefWait && ctx.Err() == nil:
+		l.capacity = min(2*l.capacity, mostCapacity)
+	}
 }
 
 func (l *lane) pop() message {
@@ -181,7 +196,7 @@ func (l *lane) pop() message {
 		l.queue, l.head = l.queue[:0], 0
 	}
 	// A blocked sender sleeps until half the lane is free, so that it wakes once for many batches.
-	if l.weight -= m.weight(); l.weight <= laneCapacity/2 {
+	if l.weight -= m.weight(); l.weight <= l.capacity/2 {
 		l.room.Broadcast()
 	}
 	return m
