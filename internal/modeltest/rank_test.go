@@ -80,3 +80,16 @@ func TestKeepLastRepeatsAnEqualRowOnlyInEventTime(t *testing.T) {
 	upserts.ExpectChanges("+I(1, 'a')", "+U(1, 'a')", "+U(1, 'b')")
 	arrivals.ExpectChanges("+I(1, 'a')", "+U(1, 'b')")
 }
+
+func TestAnUpdateWithinAnUnnumberedTopNMovesNoOtherRow(t *testing.T) {
+	h := freshettest.New(t, "CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, v INT)")
+	q := h.Query("SELECT id, v FROM t ORDER BY v LIMIT 2 OFFSET 1")
+	h.Insert("t", freshettest.Row{1, 10}, freshettest.Row{2, 20}, freshettest.Row{3, 30}, freshettest.Row{4, 40})
+	q.ExpectChanges("+I(2, 20)", "+I(3, 30)")
+	h.Insert("t", freshettest.Row{1, 11})
+	q.ExpectChanges()
+	h.Insert("t", freshettest.Row{2, 35})
+	q.ExpectChanges("-D(2, 20)", "+I(2, 35)")
+	h.Insert("t", freshettest.Row{4, 5})
+	q.ExpectChanges("-D(2, 35)", "+I(1, 11)")
+}

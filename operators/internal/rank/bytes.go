@@ -15,7 +15,8 @@ func (k *keepBest) StateBytes() int {
 
 func (t *topN) StateBytes() int {
 	leaders := t.leaders.Bytes() + state.ItemBytes(t.rows.Len()-len(t.removed)-t.rest.Items())
-	unreleased := paged.SliceBytes(t.changed) + paged.SliceBytes(t.shown) + paged.SliceBytes(t.removed) + paged.SliceBytes(t.vacated)
+	unreleased := paged.SliceBytes(t.changed) + paged.SliceBytes(t.shown) + paged.SliceBytes(t.removed) + paged.SliceBytes(t.vacated) +
+		paged.SliceBytes(t.crossings)
 	return t.bytes() + t.rows.Bytes() + t.arrivals.Bytes() + t.rest.Bytes() + leaders + unreleased
 }
 

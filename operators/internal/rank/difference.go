@@ -15,17 +15,24 @@ type placed struct {
 // takeSnapshot notes a partition's leaders as they were shown, before their first change since.
 func (t *topN) takeSnapshot(key int32) {
 	if top := t.leaders.At(key); !top.changed {
-		top.changed = true
-		t.changed = append(t.changed, snapshot{key, len(t.shown), len(t.shown) + len(top.items)})
-		t.shown = append(t.shown, top.items...)
+		start := len(t.shown)
+		if !t.crosses {
+			t.shown = append(t.shown, top.items...)
+		}
+		top.changed, top.position = true, int32(len(t.changed))
+		t.changed = append(t.changed, snapshot{key, start, len(t.shown)})
 	}
 }
 
 func (t *topN) showChanges() {
 	for _, old := range t.changed {
 		top := t.leaders.At(old.key)
-		top.changed = false
-		t.show(t.shown[old.start:old.end], top.items)
+		if top.changed = false; !t.crosses {
+			t.show(t.shown[old.start:old.end], top.items)
+		}
+	}
+	if len(t.crossings) > 0 {
+		t.showCrossings()
 	}
 	for _, row := range t.removed {
 		t.rows.Remove(row.key, row.id)
@@ -64,7 +71,7 @@ func (t *topN) showByRow(before, after []state.Item) {
 		before, after = withoutCommonEnds(before[min(skip, len(before)):], after[min(skip, len(after)):])
 	}
 	lost, won := t.withPlaces(0, before), t.withPlaces(1, after)
-	entering := won[:0]
+	arrivals := won[:0]
 	for len(lost) > 0 || len(won) > 0 {
 		order := t.compareHeads(lost, won)
 		kept := order == 0 && (t.node.Number == nil || lost[0].place == won[0].place)
@@ -76,12 +83,12 @@ func (t *topN) showByRow(before, after []state.Item) {
 		}
 		if order >= 0 {
 			if !kept {
-				entering = append(entering, won[0])
+				arrivals = append(arrivals, won[0])
 			}
 			won = won[1:]
 		}
 	}
-	for _, row := range entering {
+	for _, row := range arrivals {
 		t.emit(changelog.Insert, t.rows.Get(row.ID), row.place)
 	}
 }

@@ -66,7 +66,7 @@ func (t *topN) rerank() error {
 			t.log.Change(key)
 		}
 		if t.host.Release != plan.AtEnd { // the leaders have been shown
-			t.leaders.At(key).changed, t.changed = false, t.changed[:0]
+			t.leaders.At(key).changed, t.changed, t.crossings = false, t.changed[:0], t.crossings[:0]
 		}
 	}
 	if t.host.Release != plan.AtEnd {

@@ -19,7 +19,9 @@ type topN struct {
 	partitions
 	updating bool
 	// shifts means that each change is an insert whose effect on the places is emitted at once, with no snapshot.
-	shifts   bool
+	shifts bool
+	// crosses means that changes are emitted at once, and are noted as crossings rather than by a snapshot.
+	crosses  bool
 	rows     *state.Rows
 	arrivals paged.Array[int64] // by row
 	arrived  int64
@@ -29,6 +31,7 @@ type topN struct {
 	// Since changes were last released:
 	changed      []snapshot
 	shown        []state.Item // what the snapshots index
+	crossings    []crossing
 	removed      []removedRow // rows that a snapshot may still need
 	lastShownRow int64        // the arrival of the newest row that can be in a snapshot
 	vacated      []int32      // partitions that may be empty
@@ -37,8 +40,9 @@ type topN struct {
 }
 
 type leaders struct {
-	items   []state.Item
-	changed bool
+	items    []state.Item
+	changed  bool
+	position int32 // among the partitions that have changed
 }
 
 type snapshot struct {
@@ -51,6 +55,7 @@ type removedRow struct{ key, id int32 }
 func newTopN(base partitions, updating bool) *topN {
 	t := &topN{partitions: base, updating: updating, rows: state.NewRows()}
 	t.shifts = !updating && t.host.Release == plan.EachRow && t.node.Positional()
+	t.crosses = t.host.Release == plan.EachRow && t.node.Function == plan.RowNumber && !t.node.Positional()
 	if updating {
 		t.rows = state.NewRetractableRows()
 	}
@@ -169,8 +174,11 @@ func (t *topN) place(key int32, item state.Item) {
 		return
 	}
 	t.takeSnapshot(key)
-	top.items = slices.Insert(t.withRoom(top.items), t.search(top.items, item), item)
+	at := t.search(top.items, item)
+	top.items = slices.Insert(t.withRoom(top.items), at, item)
 	fit := t.fitting(top.items)
+	t.cross(top, at, entering)
+	t.cross(top, fit, leaving)
 	for _, displaced := range top.items[fit:] {
 		if t.updating {
 			t.rest.Insert(key, displaced)
@@ -197,6 +205,7 @@ func (t *topN) retract(key int32, prefix uint64, row string) bool {
 	top := t.leaders.At(key)
 	if at := t.search(top.items, item); at < len(top.items) && top.items[at] == item {
 		t.takeSnapshot(key)
+		t.cross(top, at, leaving)
 		top.items = slices.Delete(top.items, at, at+1)
 		t.refill(key, top)
 	} else {
@@ -214,11 +223,12 @@ func (t *topN) refill(key int32, top *leaders) {
 			return
 		}
 		t.rest.Delete(key, next)
+		t.cross(top, count, entering)
 	}
 }
 
 func (t *topN) remove(key, id int32) {
-	if *t.arrivals.At(id) <= t.lastShownRow {
+	if t.crosses || *t.arrivals.At(id) <= t.lastShownRow {
 		t.removed = append(t.removed, removedRow{key, id})
 	} else {
 		t.rows.Remove(key, id)
