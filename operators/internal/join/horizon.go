@@ -49,9 +49,12 @@ func (h *horizon) endBatch(batch *vec.Batch) {
 	if int(number) == len(h.cohorts) {
 		h.cohorts = append(h.cohorts, nil)
 	}
-	h.cohorts[number] = append([]keyedRow(nil), h.rows...)
+	spare := h.cohorts[number]
+	if h.room -= cap(spare); cap(spare) > 4*len(h.rows) {
+		spare = nil
+	}
+	h.cohorts[number], h.rows = append(spare[:0], h.rows...), h.rows[:0]
 	h.room += cap(h.cohorts[number])
-	h.rows = h.rows[:0]
 	h.timers.Set(latest, number)
 }
 
@@ -73,8 +76,6 @@ func (j *Regular) forgetPassed(input int) {
 				j.keys.Delete(row.key)
 			}
 		}
-		h.room -= cap(h.cohorts[number])
-		h.cohorts[number] = nil
 		h.numbers.Give(number)
 	}
 }

@@ -72,15 +72,11 @@ func (j *interval) Process(input int, batch *vec.Batch) error {
 	if err := j.pair(input, batch, keys); err != nil {
 		return err
 	}
-	var encoded []string
-	if keeps {
-		encoded = own.codec.Encode(batch.Columns, batch.Len)
-	}
 	for row, time := range batch.Columns[own.time].Ints {
 		key, matched, late := keys[row], j.matched[row], time < j.watermark
 		if keeps && key != state.None {
 			if time+own.life > j.watermark {
-				own.rows.add(key, time, encoded[row], marks{settled: matched || !own.outer && !late})
+				own.rows.addEncoded(key, time, own.codec, batch, row, marks{settled: matched || !own.outer && !late})
 				own.expiry.Set(time+own.life, key)
 				continue
 			}

@@ -52,7 +52,15 @@ func (t *timelines) has(key int32) bool { return *t.root(key) != 0 }
 
 // add stores a copy of a row.
 func (t *timelines) add(key int32, time int64, row string, noted marks) {
-	id := entryID(t.rows.Add(0, row) + 1)
+	t.enter(entryID(t.rows.Add(0, row)+1), key, time, noted)
+}
+
+// addEncoded is add for a row of a batch.
+func (t *timelines) addEncoded(key int32, time int64, codec *state.Codec, batch *vec.Batch, row int, noted marks) {
+	t.enter(entryID(t.rows.AddEncoded(0, codec, batch.Columns, row)+1), key, time, noted)
+}
+
+func (t *timelines) enter(id entryID, key int32, time int64, noted marks) {
 	t.file(id, key, time)
 	t.at(id).marks = noted
 }

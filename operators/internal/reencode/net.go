@@ -61,17 +61,22 @@ type netUpserts struct {
 type firstAndLast struct {
 	touched     bool
 	first, last changelog.Kind
+	row         int32 // of the last change, in its batch
 }
 
 func (n *netUpserts) Process(_ int, batch *vec.Batch) error {
 	keys := n.keys.Of(batch)
 	n.kinds.Grow(n.keys.Bound())
-	for i, row := range n.codec.Encode(batch.Columns, batch.Len) {
-		kinds := n.kinds.At(keys[i])
-		if kinds.last = batch.Kind(i); !kinds.touched {
-			kinds.touched, kinds.first, n.touched = true, kinds.last, append(n.touched, keys[i])
+	for row, key := range keys {
+		kinds := n.kinds.At(key)
+		if kinds.last, kinds.row = batch.Kind(row), int32(row); !kinds.touched {
+			kinds.touched, kinds.first, n.touched = true, kinds.last, append(n.touched, key)
 		}
-		n.rows.Set(keys[i], vec.StringValue(row))
+	}
+	for row, key := range keys {
+		if n.kinds.At(key).row == int32(row) {
+			n.rows.SetEncoded(key, n.codec, batch.Columns, row)
+		}
 	}
 	return nil
 }
