@@ -44,7 +44,7 @@ func TestKeysAgreeWithAMapAsTheyComeAndGo(t *testing.T) {
 				}
 				want[pairs[i]] = id
 			}
-			for range len(pairs) {
+			for range pairs {
 				p := pairOf(round*distinct/100 + random.IntN(distinct))
 				if id, ok := want[p]; ok {
 					k.remove(id)
