@@ -78,21 +78,27 @@ func (d *Description) definition(text string, output *expr.Column) string {
 
 // Expr spells an expression much as SQL does.
 func (d *Description) Expr(e expr.Expr) string {
-	var text string
+	var text strings.Builder
+	d.write(&text, e)
+	return text.String()
+}
+
+func (d *Description) write(text *strings.Builder, e expr.Expr) {
 	switch e := e.(type) {
 	case *expr.Column:
-		return d.Name(e)
+		text.WriteString(d.Name(e))
+		return
 	case expr.Keyword:
-		return string(e)
+		text.WriteString(string(e))
+		return
 	case *expr.Literal:
-		text = d.literal(e)
+		text.WriteString(d.literal(e))
 	case *expr.Call:
-		text = d.call(e)
+		d.writeCall(text, e)
 	}
 	if d.Typed {
-		text += ":" + e.Type().String()
+		text.WriteString(":" + e.Type().String())
 	}
-	return text
 }
 
 func (d *Description) literal(l *expr.Literal) string {
@@ -109,13 +115,21 @@ func (d *Description) literal(l *expr.Literal) string {
 	return text
 }
 
-func (d *Description) call(c *expr.Call) string {
-	name, args := c.Func.Name, mapped(c.Args, d.Expr)
+func (d *Description) writeCall(text *strings.Builder, c *expr.Call) {
+	name, args := c.Func.Name, c.Args
+	opening, separator, closing := name+"(", ", ", ")"
 	switch {
 	case name == "CAST" || name == "TRY_CAST":
-		return name + "(" + args[0] + " AS " + c.DataType.String() + ")"
+		args, closing = args[:1], " AS "+c.DataType.String()+")"
 	case name == "AND" || name == "OR" || len(args) == 2 && !unicode.IsLetter(rune(name[0])):
-		return "(" + strings.Join(args, " "+name+" ") + ")"
+		opening, separator = "(", " "+name+" "
 	}
-	return name + "(" + strings.Join(args, ", ") + ")"
+	text.WriteString(opening)
+	for i, arg := range args {
+		if i > 0 {
+			text.WriteString(separator)
+		}
+		d.write(text, arg)
+	}
+	text.WriteString(closing)
 }

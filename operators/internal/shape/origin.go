@@ -32,27 +32,45 @@ func (o origins) define(column *expr.Column, origin string) {
 }
 
 func (o origins) spell(e expr.Expr) string {
+	var text strings.Builder
+	o.write(&text, e)
+	return text.String()
+}
+
+func (o origins) write(text *strings.Builder, e expr.Expr) {
 	switch e := e.(type) {
 	case *expr.Column:
-		if origin, ok := o[e.ID]; ok {
-			return origin
+		origin, ok := o[e.ID]
+		if !ok {
+			origin = e.Name
 		}
-		return e.Name
+		text.WriteString(origin)
 	case expr.Keyword:
-		return string(e)
+		text.WriteString(string(e))
 	case *expr.Literal:
-		return spellLiteral(e)
+		text.WriteString(spellLiteral(e))
 	case *expr.Call:
-		switch name := e.Func.Name; {
-		case name == "CAST" || name == "TRY_CAST":
-			return name + "(" + o.spell(e.Args[0]) + " AS " + e.DataType.String() + ")"
-		case len(e.Args) == 2 && !unicode.IsLetter(rune(name[0])):
-			return "(" + o.spell(e.Args[0]) + " " + name + " " + o.spell(e.Args[1]) + ")"
-		default:
-			return name + "(" + o.list(e.Args) + ")"
-		}
+		o.writeCall(text, e)
 	}
-	return ""
+}
+
+func (o origins) writeCall(text *strings.Builder, call *expr.Call) {
+	name, args := call.Func.Name, call.Args
+	opening, separator, closing := name+"(", ", ", ")"
+	switch {
+	case name == "CAST" || name == "TRY_CAST":
+		args, closing = args[:1], " AS "+call.DataType.String()+")"
+	case len(args) == 2 && !unicode.IsLetter(rune(name[0])):
+		opening, separator = "(", " "+name+" "
+	}
+	text.WriteString(opening)
+	for i, arg := range args {
+		if i > 0 {
+			text.WriteString(separator)
+		}
+		o.write(text, arg)
+	}
+	text.WriteString(closing)
 }
 
 func spellLiteral(l *expr.Literal) string {
