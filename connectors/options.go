@@ -83,10 +83,11 @@ func (o *Options) Refuse(key string, reason error) {
 		diag.Errorf(diag.ErrInvalid, "the option '%s' cannot be %s: %w", key, diag.Quote(diag.Redact(key, o.values[key])), reason))
 }
 
-// Err reports every option that was refused, missing or never looked up.
+// Err reports the options that were refused or missing, and those never looked up: up to twenty of each.
 func (o *Options) Err() error {
-	faults := slices.Clone(o.faults)
-	for _, key := range o.Unknown() {
+	const most = 20
+	faults, unknown := slices.Clone(o.faults[:min(len(o.faults), most)]), o.Unknown()
+	for _, key := range unknown[:min(len(unknown), most)] {
 		faults = append(faults, diag.Errorf(diag.ErrInvalid, "unknown option %s%s",
 			diag.Quote(diag.Redact("", key)), diag.Suggest(key, slices.Collect(maps.Keys(o.known)))))
 	}

@@ -31,6 +31,17 @@ type classified struct {
 	class error
 }
 
+func (e *classified) Error() string { return shorten(e.error.Error()) }
+
+// shorten leaves out the middle of a message that names something huge, such as a type.
+func shorten(message string) string {
+	const kept = 1000 // bytes at each end
+	if len(message) <= 2*kept {
+		return message
+	}
+	return strings.ToValidUTF8(message[:kept]+" ... "+message[len(message)-kept:], "")
+}
+
 func (e *classified) Unwrap() []error { return []error{e.class, e.error} }
 
 // Pos is a place in a script. The zero Pos is no place.
@@ -63,24 +74,34 @@ func (p Pos) Wrap(err error) error {
 	return p.place(err)
 }
 
+// mostSource is how many bytes of its line an error keeps on each side of its place.
+const mostSource = 16 << 10
+
 func (p Pos) place(err error) *Error {
 	before, after := p.Script.Text[:p.Offset], p.Script.Text[p.Offset:]
 	lineStart := before[strings.LastIndexByte(before, '\n')+1:]
 	lineEnd, _, _ := strings.Cut(after, "\n")
-	source, value := maskLine(p.Script.Text, p.Offset-len(lineStart), p.Offset+len(lineEnd), p.Offset)
+	from, to := p.Offset-min(len(lineStart), mostSource), p.Offset+min(len(lineEnd), mostSource)
+	for from < p.Offset && !utf8.RuneStart(p.Script.Text[from]) {
+		from++
+	}
+	source, value := maskLine(p.Script.Text, from, to, p.Offset)
 	return &Error{
 		Line:   strings.Count(before, "\n") + 1,
 		Column: utf8.RuneCountInString(lineStart) + 1,
 		Source: strings.TrimSuffix(source, "\r"),
 		Err:    maskMessage(err, value),
+		cut:    utf8.RuneCountInString(p.Script.Text[p.Offset-len(lineStart) : from]),
 	}
 }
 
 // Error is an error at a place in SQL text.
 type Error struct {
 	Line, Column int    // counted from 1; Column counts characters
-	Source       string // the text of that line, with stars for the values of options and settings
+	Source       string // the text of that line, or 32 KiB of it, with stars for the values of options and settings
 	Err          error
+
+	cut int // characters of a huge line that come before Source
 }
 
 // Unwrap returns the cause.
@@ -90,7 +111,7 @@ func (e *Error) Unwrap() error { return e.Err }
 func (e *Error) Error() string {
 	const context = 80 // characters shown on each side, so that a huge line gives a short message
 	line := []rune(e.Source)
-	at := min(max(e.Column-1, 0), len(line))
+	at := min(max(e.Column-1-e.cut, 0), len(line))
 	before, after := string(line[max(at-context, 0):at]), string(line[at:min(at+context, len(line))])
 	if at > context {
 		before = "..." + before
