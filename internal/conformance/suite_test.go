@@ -28,7 +28,7 @@ type suite struct {
 	heavy bool // whether it reads Nexmark events
 }
 
-func loadSuite(t *testing.T, path string) suite {
+func loadSuite(t testing.TB, path string) suite {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ func loadSuite(t *testing.T, path string) suite {
 
 func lines(text string) []string { return strings.Split(strings.TrimRight(text, "\n"), "\n") }
 
-func (s *suite) generate(t *testing.T, count string) {
+func (s *suite) generate(t testing.TB, count string) {
 	t.Helper()
 	events, err := strconv.Atoi(count)
 	require.NoError(t, err)
