@@ -23,11 +23,9 @@ func (e *Engine) Submit(ctx context.Context, name, sql string, args ...any) (*Jo
 		return nil, diag.Errorf(diag.ErrInvalid, "a job needs a name")
 	case !writes(request.Statement):
 		return nil, request.Statement.Position().Errorf("Submit takes an INSERT, a statement set, or a CREATE TABLE AS without IF NOT EXISTS")
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
 	}
-	request.Name = name
-	outcome, err := e.core.Execute(context.WithoutCancel(ctx), request)
+	request.Name, request.Detached = name, true
+	outcome, err := e.core.Execute(ctx, request)
 	if err != nil {
 		return nil, err
 	}

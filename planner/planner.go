@@ -6,9 +6,12 @@
 package planner
 
 import (
+	"errors"
+
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/catalog"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/planner/internal/bind"
 	"github.com/freshet-sql/freshet/planner/internal/infer"
@@ -55,23 +58,24 @@ func Inserts(env *catalog.Env, inserts ...*ast.Insert) (plan.Graph, error) {
 // planned binds and rewrites the statements of one job. If the job cannot take the retractions of a view's
 // filter on the clock, that filter judges each row once, as in Flink.
 func planned(env *catalog.Env, statements func(*bind.Env) ([]*plan.Sink, error)) (plan.Graph, error) {
-	binder := &bind.Env{Env: env, LiveViews: !env.Batch}
+	binder := bind.NewEnv(env)
+	binder.LiveViews = !env.Batch
 	graph, err := finish(binder, statements)
-	if err != nil && binder.HasLiveFilter {
-		return finish(&bind.Env{Env: env}, statements)
+	if err != nil && binder.HasLiveFilter && !errors.Is(err, diag.ErrLimit) {
+		return finish(bind.NewEnv(env), statements)
 	}
 	return graph, err
 }
 
 // Columns checks a query and returns its columns.
 func Columns(env *catalog.Env, query *ast.Query) ([]changelog.Field, error) {
-	r, err := (&bind.Env{Env: env}).Query(query)
+	r, err := bind.NewEnv(env).Query(query)
 	return fields(r), err
 }
 
 // CompleteTable checks a table's computed columns and watermark, and gives those columns their types.
 func CompleteTable(env *catalog.Env, table *catalog.Table) error {
-	return (&bind.Env{Env: env}).CompleteTable(table)
+	return bind.NewEnv(env).CompleteTable(table)
 }
 
 func fields(r bind.Relation) []changelog.Field {
@@ -87,7 +91,7 @@ func finish(binder *bind.Env, statements func(*bind.Env) ([]*plan.Sink, error)) 
 	if err != nil {
 		return nil, err
 	}
-	context := &rules.Context{Cache: infer.Cache{Batch: binder.Batch}, Env: binder.Env, IDs: &binder.IDs}
+	context := &rules.Context{Cache: infer.Cache{Batch: binder.Batch}, Env: binder.Env, IDs: &binder.IDs, Effort: binder.Effort}
 	for i, sink := range sinks {
 		if sinks[i], err = context.Apply(sink); err != nil {
 			return nil, err

@@ -29,6 +29,7 @@ type source struct {
 	generators []generator
 	rate       int64
 	rows       int64
+	batchSize  int64
 }
 
 // generator makes one column's value for a row.
@@ -49,14 +50,17 @@ func newSource(table connectors.Table) (connectors.Source, error) {
 	if s.rate <= 0 {
 		options.Refuse("rows-per-second", errors.New("want a number above zero"))
 	}
-	b := &builder{options: options, zone: cmp.Or(table.Zone, time.UTC), rows: options.Int("number-of-rows", unbounded)}
+	b := &builder{copies: 1, options: options, zone: cmp.Or(table.Zone, time.UTC), rows: options.Int("number-of-rows", unbounded)}
 	if b.rows < 0 {
 		options.Refuse("number-of-rows", errors.New("want a number that is not negative"))
 	}
 	for _, column := range table.Columns {
 		s.generators = append(s.generators, b.column("fields."+column.Name+".", column.Field))
 	}
-	s.rows = b.rows
+	if b.rowSize > greatestRow {
+		return nil, diag.Errorf(diag.ErrLimit, "a generated row would be larger than %d MiB", greatestRow>>20)
+	}
+	s.rows, s.batchSize = b.rows, int64(min(greatestRow/max(b.rowSize, 1), vec.BatchSize))
 	return s, nil
 }
 
@@ -81,7 +85,7 @@ func (s *source) Read(ctx context.Context, columns []int, out connectors.Feed) e
 	d := &draw{Rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))}
 	pace := pacer{rate: float64(s.rate), start: time.Now()}
 	for done < s.rows {
-		n, err := pace.wait(ctx, int(min(s.rows-done, vec.BatchSize)))
+		n, err := pace.wait(ctx, int(min(s.rows-done, s.batchSize)))
 		if err != nil {
 			return err
 		}

@@ -25,6 +25,7 @@ const (
 	defaultStringLength     = 100
 	defaultCollectionLength = 3
 	greatestLength          = 1 << 20
+	greatestRow             = 16 << 20 // in bytes
 )
 
 // builder makes generators from options. A prefix such as "fields.price." starts the keys for one value.
@@ -33,6 +34,13 @@ type builder struct {
 	zone    *time.Location
 	// rows is where the table ends, which a sequence may bring forward.
 	rows int64
+	// rowSize is about how many bytes a row can take, and copies how often it holds the value that is being built.
+	rowSize, copies int
+}
+
+// grow counts the bytes of a value.
+func (b *builder) grow(size int) {
+	b.rowSize = int(min(int64(b.rowSize)+int64(size)*int64(b.copies), greatestRow+1))
 }
 
 func (b *builder) column(prefix string, field changelog.Field) generator {
@@ -103,6 +111,7 @@ func (b *builder) number(key string, t types.Type, fallback vec.Value) vec.Value
 }
 
 func (b *builder) random(prefix string, field changelog.Field) generator {
+	b.grow(8)
 	generate := b.randomValue(prefix, field.Type)
 	key := prefix + "null-rate"
 	rate := b.number(key, types.Double, vec.FloatValue(0)).Float()
@@ -212,6 +221,7 @@ func (b *builder) length(prefix string, fallback, greatest int) int {
 	n := b.options.Int(prefix+"length", int64(min(fallback, greatest)))
 	if n < 0 || n > int64(greatest) {
 		b.options.Refuse(prefix+"length", fmt.Errorf("want a number from 0 to %d", greatest))
+		return 0
 	}
 	return int(n)
 }
@@ -227,6 +237,7 @@ func (b *builder) strings(prefix string, t types.Type) generator {
 			b.options.Refuse(prefix+"length", fmt.Errorf("%s has a fixed length", t))
 		}
 	}
+	b.grow(length)
 	text := types.IsText(t)
 	return func(d *draw) vec.Value {
 		n := length
@@ -272,6 +283,8 @@ func (b *builder) nested(prefix string, t types.Type) generator {
 	if t.ID != changelog.TypeRow {
 		repeats = b.length(prefix, defaultCollectionLength, greatestLength)
 	}
+	defer func(outer int) { b.copies = outer }(b.copies)
+	b.copies = int(min(int64(b.copies)*int64(repeats), greatestRow))
 	switch t.ID {
 	case changelog.TypeRow:
 		for _, field := range t.Fields {

@@ -17,6 +17,8 @@ type Env struct {
 	File func(path string, hinted map[string]string) (*Table, error)
 	// Sandboxed means that the statements' own text may name no file, and have no OPTIONS hint.
 	Sandboxed bool
+	// Interrupted, if not nil, returns the reason to give up planning, once there is one.
+	Interrupted func() error
 	// Unfolds, if not nil, chooses materialized views to be read as plain ones.
 	Unfolds func(*Table) bool
 	// Rules, if not nil, are the only rewrites that may be applied.

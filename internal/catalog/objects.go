@@ -5,8 +5,20 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 )
+
+// maxColumns is the width of the widest row.
+const maxColumns = 10_000
+
+// CheckWidth refuses too many columns, or too many of anything that each take one.
+func CheckWidth(what string, count int) error {
+	if count > maxColumns {
+		return diag.Errorf(diag.ErrLimit, "there are more than %d %s", maxColumns, what)
+	}
+	return nil
+}
 
 // Table is a declared table. It does not change once it is in a catalog.
 type Table struct {
@@ -31,6 +43,11 @@ func (t *Table) Kind() string {
 
 // ColumnNames lists the name of every column.
 func (t *Table) ColumnNames() []string { return columnNames(t.Columns) }
+
+// Position returns where the column of a name stands, or -1.
+func (t *Table) Position(name string) int {
+	return slices.IndexFunc(t.Columns, func(column ast.ColumnDef) bool { return column.Name.Text == name })
+}
 
 // Readable returns the columns that a source provides: all but the computed ones.
 func (t *Table) Readable() Columns {

@@ -26,14 +26,14 @@ func (x *execution) define(name catalog.Name, statement *ast.CreateTable) (table
 	for _, column := range table.Columns {
 		names = append(names, column.Name)
 	}
-	switch err = ast.CheckDistinct(names); {
+	switch err = cmp.Or(catalog.CheckWidth("columns", len(names)), ast.CheckDistinct(names)); {
 	case err != nil:
 	case statement.Like != nil:
 		err = x.inherit(table, statement.Like)
 	case statement.As != nil:
 		filled, err = x.addQueryColumns(table, statement.As)
 	}
-	if err != nil {
+	if err = cmp.Or(err, catalog.CheckWidth("columns", len(table.Columns))); err != nil {
 		return nil, nil, err
 	}
 	if len(table.Columns) == 0 {
@@ -72,7 +72,7 @@ func (x *execution) addQueryColumns(table *catalog.Table, query *ast.Query) (fil
 	var queried []ast.ColumnDef
 	for _, field := range fields {
 		column := ast.ColumnDef{Name: ast.Ident{Pos: query.Pos, Text: field.Name}, Type: field.Type}
-		if at := slices.Index(table.ColumnNames(), field.Name); at >= 0 {
+		if at := table.Position(field.Name); at >= 0 {
 			column = table.Columns[at]
 			table.Columns = slices.Delete(table.Columns, at, at+1)
 		}
@@ -150,7 +150,7 @@ func (x *execution) inherit(table *catalog.Table, clause *ast.Like) error {
 func (like inheritance) columns(table, base *catalog.Table) error {
 	var inherited []ast.ColumnDef
 	for _, column := range base.Columns {
-		at, part := slices.Index(table.ColumnNames(), column.Name.Text), columnPart(column)
+		at, part := table.Position(column.Name.Text), columnPart(column)
 		if part != "" && like.strategy(part) == "EXCLUDING" {
 			continue
 		}

@@ -26,6 +26,8 @@ type Request struct {
 	Settings settings.Values
 	// Name is that of its job, if it starts one. Only a job with a name is checkpointed.
 	Name string
+	// Detached means that its job outlives the context of the call.
+	Detached bool
 	// Encoding is how a query's result is read.
 	Encoding changelog.Mode
 	// WhenBehind is what happens when its reader is. The default is to block.
@@ -77,7 +79,7 @@ type execution struct {
 	files   []inferredFile
 }
 
-// Execute carries out a statement. A job that it starts runs until ctx ends, at the latest.
+// Execute carries out a statement. A job that it starts runs until ctx ends at the latest, unless it is detached.
 func (e *Engine) Execute(ctx context.Context, request Request) (Outcome, error) {
 	if err := context.Cause(ctx); err != nil {
 		return Outcome{}, err
@@ -107,7 +109,14 @@ func (e *Engine) Execute(ctx context.Context, request Request) (Outcome, error) 
 		began := e.config.Clock.Now()
 		x.env.Expr.Now = func() time.Time { return began }
 	}
-	outcome, err := x.contained(ctx)
+	// A job is planned again when it resumes, and by then the call has ended.
+	x.env.Interrupted = func() error { return cmp.Or(context.Cause(ctx), context.Cause(e.ctx)) }
+	defer func() { x.env.Interrupted = nil }()
+	lifetime := ctx
+	if request.Detached {
+		lifetime = context.WithoutCancel(ctx)
+	}
+	outcome, err := x.contained(lifetime)
 	return outcome, request.Statement.Position().Wrap(err)
 }
 

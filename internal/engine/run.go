@@ -37,6 +37,9 @@ type run struct {
 // prepare gives the job a new run, which has not started.
 func (j *Job) prepare() error {
 	x := j.execution
+	if err := checkSize(j.graph, x.options); err != nil {
+		return err
+	}
 	r := &run{job: j, settled: make(chan struct{})}
 	config := dataflow.Config{BatchSize: x.options.BatchSize, Clock: x.config.Clock, OnDrop: x.dropHandler(j.Name), Timeline: &x.timeline}
 	config.Budget, config.MemoryLimit, config.Pool = &x.budget, x.options.QueryBudget, &x.pool

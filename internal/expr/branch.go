@@ -24,6 +24,7 @@ func (c *compiler) branch(exprs ...Expr) (*branch, error) {
 	}
 	reads := ColumnsOf(exprs...).Sorted()
 	inner := newCompiler(reads, c.env)
+	inner.program.text, inner.program.nested = c.program.text, true
 	if err := inner.output(exprs); err != nil {
 		return nil, err
 	}

@@ -127,6 +127,9 @@ func (c *compiler) choice(call *Call) (int, error) {
 	var slot int
 	slot, ch.out = c.newSlot(call)
 	c.addStep(ch.run)
+	if text := c.program.text; ch.out.Layout == vec.String {
+		c.addStep(func([]*vec.Vector, int) error { return text.spend(ch.out) })
+	}
 	if len(c.choices) < mostSharedChoices && !IsVolatile(call) {
 		c.choices = append(c.choices, compiledChoice{call, slot})
 	}

@@ -16,6 +16,9 @@ type Program struct {
 	calls   int   // 0 if it only picks columns and repeats constants
 	outputs []int // slots
 	results []*vec.Vector
+	text    *textBudget
+	nested  bool // in a branch of another program, whose budget it shares
+	longest int  // the length of the longest constant that is copied for each row
 }
 
 // A step fills its own slot from earlier ones, for n rows.
@@ -46,6 +49,12 @@ func shortened(exprs []Expr) []Expr {
 
 // Eval returns one vector for each expression over n rows. They are valid until the next call.
 func (p *Program) Eval(columns []*vec.Vector, n int) ([]*vec.Vector, error) {
+	if !p.nested {
+		p.text.spent = 0
+	}
+	if err := checkRepeats(p.longest, n); err != nil {
+		return nil, err
+	}
 	copy(p.slots[:p.inputs], columns)
 	for _, run := range p.steps {
 		if err := run(p.slots, n); err != nil {
@@ -98,7 +107,7 @@ type compiler struct {
 
 func newCompiler(layout []*Column, env *Env) *compiler {
 	c := &compiler{
-		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout)},
+		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout), text: &textBudget{}},
 		layout:   layout,
 		env:      env,
 		computed: map[string]int{},
@@ -120,6 +129,7 @@ func (c *compiler) output(exprs []Expr) error {
 		}
 		p.outputs = append(p.outputs, slot)
 	}
+	p.longest = max(p.longest, longestConstant(exprs))
 	p.results = make([]*vec.Vector, len(exprs))
 	return nil
 }
@@ -203,7 +213,10 @@ func (c *compiler) call(call *Call) (int, error) {
 	}
 	slot, out := c.newSlot(call)
 	c.computed[description] = slot
-	args := make([]*vec.Vector, len(argSlots))
+	args, text := make([]*vec.Vector, len(argSlots)), c.program.text
+	if out.Layout == vec.String {
+		c.program.longest = max(c.program.longest, longestConstant(call.Args))
+	}
 	c.addStep(func(slots []*vec.Vector, n int) error {
 		out.Resize(n)
 		for i, argSlot := range argSlots {
@@ -212,7 +225,10 @@ func (c *compiler) call(call *Call) (int, error) {
 				out.MergeNulls(args[i])
 			}
 		}
-		return kernel(args, out)
+		if err := kernel(args, out); err != nil {
+			return err
+		}
+		return text.spend(out)
 	})
 	return slot, nil
 }

@@ -117,18 +117,19 @@ func bindMap(c *call) (expr.Expr, error) {
 
 func construct(name string, t changelog.Type, items []expr.Expr) (expr.Expr, error) {
 	const mostTypes = 1 << 16 // views that each nest the last one twice would double it every time
-	if countTypes(t) > mostTypes {
-		return nil, diag.Errorf(diag.ErrLimit, "the type of this %s has more than %d parts", name, mostTypes)
+	const deepest = 1000
+	if parts, depth := measure(t); parts > mostTypes || depth > deepest {
+		return nil, diag.Errorf(diag.ErrLimit, "the type of this %s has more than %d parts, or nests them deeper than %d", name, mostTypes, deepest)
 	}
 	return apply(name, lenient, perRow(packArguments), t, items...), nil
 }
 
-func countTypes(t changelog.Type) int {
-	count := 1
+func measure(t changelog.Type) (parts, depth int) {
 	for _, field := range t.Fields {
-		count += countTypes(field.Type)
+		inner, below := measure(field.Type)
+		parts, depth = parts+inner, max(depth, below+1)
 	}
-	return count
+	return parts + 1, depth
 }
 
 // Field returns the i-th field of a ROW, counting from 0.

@@ -158,10 +158,10 @@ func TestNestedRewritesCannotGrowWithoutBound(t *testing.T) {
 
 func TestColumnSizeIsBounded(t *testing.T) {
 	var budget sizeBudget
-	for range maxColumnSize / maxValueSize {
-		require.NoError(t, budget.spend(maxValueSize))
+	for range expr.MaxBatchText / maxValueSize {
+		require.NoError(t, budget.spend(maxValueSize, false))
 	}
-	require.ErrorIs(t, budget.spend(1), diag.ErrLimit)
+	require.ErrorIs(t, budget.spend(1, true), diag.ErrLimit)
 }
 
 func TestDivisionByConstant(t *testing.T) {

@@ -207,8 +207,8 @@ func (k *rowKernel) run(args []*vec.Vector, out *vec.Vector) error {
 		}
 		k.at = i
 		value, err := k.compute(&k.row)
-		if err == nil && !k.call.Func.Total {
-			err = budget.spend(len(value.Text()))
+		if err == nil {
+			err = budget.spend(len(value.Text()), k.call.Func.Total)
 		}
 		if err != nil {
 			return failure(k.call, err)
@@ -232,16 +232,12 @@ func isLimit(err error) bool { return errors.Is(err, diag.ErrLimit) }
 // A function whose result can outgrow its arguments is never total, and keeps within these sizes.
 // One that can outgrow them many times over also calls checkSize as it goes.
 const (
-	maxValueSize  = 64 << 20
-	maxColumnSize = 1 << 30
-	mostItems     = maxValueSize / itemSize
-	itemSize      = 8 // what an item of a nested value counts for, besides its text
+	maxValueSize = expr.MaxValueText
+	mostItems    = maxValueSize / itemSize
+	itemSize     = 8 // what an item of a nested value counts for, besides its text
 )
 
-var (
-	errValueSize  = diag.Errorf(diag.ErrLimit, "the result would be larger than %d MiB", maxValueSize>>20)
-	errColumnSize = diag.Errorf(diag.ErrLimit, "the results for one batch of rows would be larger than %d MiB", maxColumnSize>>20)
-)
+var errValueSize = expr.ErrValueText
 
 func checkSize(size int) error {
 	if size > maxValueSize {
@@ -253,9 +249,13 @@ func checkSize(size int) error {
 // sizeBudget counts the bytes of the results for one batch.
 type sizeBudget int
 
-func (b *sizeBudget) spend(size int) error {
-	if *b += sizeBudget(size); *b > maxColumnSize {
-		return errColumnSize
+// spend lets a total function pass on a value of any size. Even that cannot copy one for each of many rows.
+func (b *sizeBudget) spend(size int, total bool) error {
+	if *b += sizeBudget(size); *b > expr.MaxBatchText {
+		return expr.ErrBatchText
+	}
+	if total {
+		return nil
 	}
 	return checkSize(size)
 }

@@ -131,7 +131,9 @@ func count(into *int, most int) func(string) error {
 	return func(text string) error {
 		switch n, err := strconv.Atoi(strings.TrimSpace(text)); {
 		case n == -1:
-		case err != nil || n < 1 || n > most:
+		case n > most:
+			return diag.Errorf(diag.ErrLimit, "want a whole number from 1 to %d", most)
+		case err != nil || n < 1:
 			return fmt.Errorf("want a whole number from 1 to %d", most)
 		default:
 			*into = n

@@ -50,7 +50,7 @@ func Compile(pattern string, dialect Dialect) (*Pattern, error) {
 
 func (p *Pattern) tokenize(rest string) error {
 	if len(rest) > longestPattern {
-		return fmt.Errorf("is longer than %d bytes", longestPattern)
+		return diag.Errorf(diag.ErrLimit, "is longer than %d bytes", longestPattern)
 	}
 	var open []int
 	closeSection := func() {

@@ -48,7 +48,7 @@ var (
 // Compile reads a path.
 func Compile(text string) (*Path, error) {
 	if len(text) > longestPath {
-		return nil, fmt.Errorf("the JSON path %s is longer than %d bytes", diag.Quote(text), longestPath)
+		return nil, diag.Errorf(diag.ErrLimit, "the JSON path %s is longer than %d bytes", diag.Quote(text), longestPath)
 	}
 	mode := modePrefix.FindString(text)
 	p := parser{rest: strings.TrimSpace(text[len(mode):])}

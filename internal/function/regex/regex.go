@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"unicode/utf8"
+
+	"github.com/freshet-sql/freshet/internal/diag"
 )
 
 // ErrMalformed marks a pattern that Java refuses too. Any other error from [Compile] names
@@ -17,7 +19,7 @@ var ErrMalformed = errors.New("malformed regular expression")
 // mostInstructions bounds the memory of a pattern, which may come from data.
 const mostInstructions = 100_000
 
-var errTooLarge = errors.New("a regular expression of this size is not supported")
+var errTooLarge = diag.Errorf(diag.ErrLimit, "a regular expression of this size is not supported")
 
 // Regexp is a compiled pattern with the groups of its latest match. It serves one goroutine.
 type Regexp struct {

@@ -179,6 +179,7 @@ func addEach(a accumulator, in feed, running *vec.Vector) error {
 		bulk.addAll(in.groups, in.weights, in.args, running)
 		return nil
 	}
+	text := 0 // LISTAGG and its like give all that a group has, for each row anew
 	for row, group := range in.groups {
 		if in.weights[row] != 0 {
 			a.add(group, in.args, row, int64(in.weights[row]))
@@ -191,6 +192,9 @@ func addEach(a accumulator, in feed, running *vec.Vector) error {
 			value, err := a.value(group)
 			if err != nil {
 				return err
+			}
+			if text += len(value.Text()); text > expr.MaxBatchText {
+				return expr.ErrBatchText
 			}
 			running.Set(row, value)
 		}

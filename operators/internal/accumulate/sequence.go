@@ -92,7 +92,10 @@ func joined(opening, separator, closing string, text func(packed string) string)
 	return func(rows *state.Rows, group int32) (vec.Value, error) {
 		built := append(arena.Begin(), opening...)
 		for packed := range inOrder(rows, group) {
-			built = append(append(built, text(packed)...), separator...)
+			if built = append(built, text(packed)...); len(built) > expr.MaxValueText {
+				return vec.Null, expr.ErrValueText
+			}
+			built = append(built, separator...)
 		}
 		return vec.StringValue(arena.Finish(append(built[:len(built)-len(separator)], closing...))), nil
 	}
@@ -119,7 +122,9 @@ func jsonObject(rows *state.Rows, group int32) (vec.Value, error) {
 		if i > 0 {
 			built = append(built, ',')
 		}
-		built = append(append(append(built, member.Key.Text()...), `":`...), member.Value.Text()...)
+		if built = append(append(append(built, member.Key.Text()...), `":`...), member.Value.Text()...); len(built) > expr.MaxValueText {
+			return vec.Null, expr.ErrValueText
+		}
 	}
 	return vec.StringValue(vec.View(append(built, '}'))), nil
 }

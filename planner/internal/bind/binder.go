@@ -13,20 +13,20 @@ import (
 // Env binds the statements of one job.
 type Env struct {
 	*catalog.Env
-	IDs plan.IDs
+	IDs    plan.IDs
+	Effort plan.Effort
 	// LiveViews asks that a view's filter on the clock be kept true as time passes, and HasLiveFilter tells if there was one.
 	LiveViews, HasLiveFilter bool
 	// Materialized means that the statement's own query is that of a view.
 	Materialized bool
 
-	tablesBound int
+	size size
 }
 
-// These limits keep views that name each other from growing a plan without end.
-const (
-	maxTables = 2000 // tables, views and subqueries in one job, with every view written out
-	maxDepth  = 200  // queries within queries, likewise
-)
+// NewEnv returns an environment in which nothing has been bound.
+func NewEnv(env *catalog.Env) *Env {
+	return &Env{Env: env, Effort: plan.Effort{Interrupted: env.Interrupted}}
+}
 
 // binder is the place in a statement where binding stands. It is passed by value.
 type binder struct {
@@ -89,18 +89,12 @@ type cte struct {
 	where binder // as it was at the definition, so a query cannot see itself
 }
 
-func (b binder) count(at diag.Pos) error {
-	if b.tablesBound++; b.tablesBound > maxTables || b.depth > maxDepth {
-		return at.Wrap(diag.Errorf(diag.ErrLimit,
-			"with its views written out, the statement has more than %d tables and subqueries, or nests them deeper than %d",
-			maxTables, maxDepth))
-	}
-	return nil
-}
-
 func (b binder) query(query *ast.Query) (Relation, error) {
 	b.depth++
 	if err := b.count(query.Pos); err != nil {
+		return Relation{}, err
+	}
+	if err := b.countTerms(query.Pos, b.size.terms+len(query.With)); err != nil {
 		return Relation{}, err
 	}
 	for _, named := range query.With {
@@ -113,6 +107,9 @@ func (b binder) query(query *ast.Query) (Relation, error) {
 		r, order, err = b.selection(body, query.OrderBy)
 	} else if r, err = b.body(query.Body); err == nil {
 		r, order, err = b.orderOutput(r, query.OrderBy)
+	}
+	if err == nil {
+		err = b.countColumns(query.Pos, r)
 	}
 	if err != nil {
 		return Relation{}, err

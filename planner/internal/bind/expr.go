@@ -30,6 +30,16 @@ func (b binder) clause(name string, scope *scope) clause {
 }
 
 func (c clause) bind(e ast.Expr) (expr.Expr, error) {
+	before := c.size.terms
+	bound, err := c.term(e)
+	if err != nil {
+		return nil, err
+	}
+	// Its arguments have been counted, but not how often a function or an alias repeats them.
+	return bound, c.countTerms(e.Position(), before+c.size.weigh(bound))
+}
+
+func (c clause) term(e ast.Expr) (expr.Expr, error) {
 	if c.special != nil {
 		if bound, err := c.special(c, e); bound != nil || err != nil {
 			return bound, err
@@ -75,6 +85,9 @@ func (c clause) bindAll(exprs []ast.Expr) ([]expr.Expr, error) {
 }
 
 func (c clause) column(path ast.Path) (expr.Expr, error) {
+	if err := c.Effort.Spend(c.scope.width() / searchesPerTerm); err != nil {
+		return nil, path.Position().Wrap(err)
+	}
 	column, fields, err := c.scope.resolve(path)
 	if err != nil {
 		return nil, err

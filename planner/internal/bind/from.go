@@ -16,6 +16,14 @@ import (
 
 // table binds an item of a FROM clause.
 func (b binder) table(table ast.Table, ttls stateTTLs) (Relation, error) {
+	r, err := b.fromItem(table, ttls)
+	if err != nil {
+		return r, err
+	}
+	return r, b.countColumns(table.Position(), r)
+}
+
+func (b binder) fromItem(table ast.Table, ttls stateTTLs) (Relation, error) {
 	if unnest := b.unnested(table); unnest != nil {
 		return b.unnest(unnest, Relation{Node: oneRow()}, false)
 	}
@@ -65,6 +73,9 @@ func (b binder) namedTable(name *ast.TableName) (Relation, error) {
 		if cteNames = append(cteNames, named.Name.Text); named.Name.Text == name.Path[0].Text {
 			return b.expandCTE(named)
 		}
+	}
+	if err := b.Effort.Spend(len(cteNames)); err != nil {
+		return Relation{}, name.Wrap(err)
 	}
 	object, err := b.Catalog.Find(name.Path, b.database, cteNames...)
 	if err != nil && b.Catalog.Partial && len(b.views) > 0 {
@@ -193,6 +204,9 @@ func (e *Env) CompleteTable(table *catalog.Table) error {
 
 // unnest returns the columns that UNNEST adds to each row of left, and a node with both.
 func (b binder) unnest(syntax *unnesting, left Relation, outer bool) (Relation, error) {
+	if err := b.count(syntax.Pos); err != nil {
+		return Relation{}, err
+	}
 	collections, err := syntax.collections(b.clause("UNNEST", b.scope(left.Columns)))
 	if err != nil {
 		return Relation{}, err

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/freshet-sql/freshet/internal/ast"
@@ -44,6 +45,9 @@ func (b binder) groupBy(from Relation, s *ast.Select) (*grouping, error) {
 		return nil, err
 	}
 	if len(g.sets) > 1 {
+		if err := b.countTerms(s.Pos, b.size.terms+len(g.sets)*len(g.keys)); err != nil {
+			return nil, err
+		}
 		g.setNumber = b.IDs.New("$set", types.BigInt)
 	}
 	for i, key := range g.keys {
@@ -65,8 +69,20 @@ func (g *grouping) product(elements []ast.Expr) ([]keySet, error) {
 		if sets = cross(sets, choices); sets == nil {
 			return nil, tooManySets(element)
 		}
+		if err := g.countSets(element, sets); err != nil {
+			return nil, err
+		}
 	}
 	return sets, nil
+}
+
+// countSets accounts for sets that have just been copied.
+func (g *grouping) countSets(at ast.Expr, sets []keySet) error {
+	keys := 0
+	for _, set := range sets {
+		keys += len(set)
+	}
+	return at.Position().Wrap(g.Effort.Spend((len(sets) + keys) / searchesPerTerm))
 }
 
 func tooManySets(at ast.Expr) error {
@@ -101,6 +117,9 @@ func (g *grouping) element(e ast.Expr) ([]keySet, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := g.search(e.Position(), len(g.keys)); err != nil {
+		return nil, err
+	}
 	at := g.keyOf(value)
 	if at < 0 {
 		column, ok := value.(*expr.Column)
@@ -132,6 +151,9 @@ func (g *grouping) alternatives(call *ast.Call) (sets []keySet, err error) {
 		if sets == nil || len(sets) > maxGroupingSets {
 			return nil, tooManySets(call)
 		}
+		if err := g.countSets(call, sets); err != nil {
+			return nil, err
+		}
 	}
 	return sets, nil
 }
@@ -160,7 +182,7 @@ func (c clause) aggregate(call *ast.Call) (expr.Expr, error) {
 		return g.absentKeys(call)
 	}
 	bound, err := rows.aggregateCall(call)
-	if err != nil {
+	if err = cmp.Or(err, c.search(call.Pos, len(g.calls))); err != nil {
 		return nil, err
 	}
 	if at := slices.IndexFunc(g.calls, func(old plan.AggregateCall) bool { return sameCall(old, bound) }); at >= 0 {
@@ -240,7 +262,7 @@ func (g *grouping) regroup(s *selection) (err error) {
 	rowColumns := expr.SetOf(g.from.Values()...)
 	var rewrite func(e expr.Expr) expr.Expr
 	rewrite = func(e expr.Expr) expr.Expr {
-		if _, constant := e.(*expr.Literal); constant {
+		if _, constant := e.(*expr.Literal); constant || g.Effort.Spend(len(g.keys)/4) != nil {
 			return e
 		}
 		if at := g.keyOf(e); at >= 0 {
@@ -261,7 +283,7 @@ func (g *grouping) regroup(s *selection) (err error) {
 		return e
 	}
 	s.rewrite(rewrite)
-	return err
+	return cmp.Or(g.Effort.Spend(0), err)
 }
 
 // withJoinedKeys returns a copy of a call's arguments. AND and OR are flat, so a run of theirs may be a key, and becomes one argument.

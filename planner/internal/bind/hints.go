@@ -80,6 +80,9 @@ func (ttls stateTTLs) check(from Relation) error {
 
 // of returns the time to live for the state of an operator's input: the hinted one if that is a single table.
 func (ttls stateTTLs) of(input Relation, fallback plan.TTL) plan.TTL {
+	if len(ttls) == 0 {
+		return fallback
+	}
 	if names := input.tableNames(); len(names) == 1 {
 		if hint, ok := ttls[names[0]]; ok {
 			return hint.ttl
@@ -89,9 +92,10 @@ func (ttls stateTTLs) of(input Relation, fallback plan.TTL) plan.TTL {
 }
 
 func (r Relation) tableNames() (names []string) {
+	seen := map[string]bool{}
 	for _, column := range r.Columns {
-		if last := len(column.table) - 1; last >= 0 && !slices.Contains(names, column.table[last]) {
-			names = append(names, column.table[last])
+		if last := len(column.table) - 1; last >= 0 && !seen[column.table[last]] {
+			names, seen[column.table[last]] = append(names, column.table[last]), true
 		}
 	}
 	return names

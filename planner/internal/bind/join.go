@@ -43,7 +43,10 @@ func (b binder) join(syntax *ast.Join, ttls stateTTLs) (Relation, error) {
 }
 
 func checkTableNames(at diag.Pos, left, right Relation) error {
-	for _, column := range right.Columns {
+	for i, column := range right.Columns {
+		if i > 0 && slices.Equal(column.table, right.Columns[i-1].table) {
+			continue
+		}
 		if column.table != nil && slices.ContainsFunc(left.Columns, func(c Column) bool { return slices.Equal(c.table, column.table) }) {
 			return at.Errorf("the name %s is used twice in FROM; give one an alias", diag.Quote(column.table[len(column.table)-1]))
 		}
@@ -127,14 +130,18 @@ func (b binder) joinOn(on ast.Expr, join *plan.Join, r Relation) (_ Relation, er
 func (b binder) joinUsing(syntax *ast.Join, join *plan.Join, left, right Relation) (Relation, error) {
 	sides, names := [2]*scope{{columns: left.Columns}, {columns: right.Columns}}, syntax.Using
 	if syntax.Natural {
+		rightNames := sides[1].names(nil)
 		for _, name := range sides[0].names(nil) {
-			if slices.Contains(sides[1].names(nil), name) {
+			if slices.Contains(rightNames, name) {
 				names = append(names, ast.Ident{Pos: syntax.Pos, Text: name})
 			}
 		}
 	}
 	project, both := plan.Extend(join), slices.Concat(left.Columns, right.Columns)
 	r := Relation{Node: project}
+	if err := b.Effort.Spend(len(names) * len(both) / 4); err != nil {
+		return r, syntax.Wrap(err)
+	}
 	for _, name := range names {
 		equal, merged, err := mergeColumns(join.Kind, sides, name)
 		if err != nil {

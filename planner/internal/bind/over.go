@@ -17,6 +17,7 @@ import (
 type overs struct {
 	named   []ast.NamedWindow
 	windows []*overWindow
+	calls   int
 }
 
 type overWindow struct {
@@ -49,7 +50,13 @@ func (c clause) over(call *ast.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return all.add(window, bound), nil
+	known := len(all.windows)
+	column := all.add(window, bound)
+	if len(all.windows) > known {
+		err = c.count(call.Pos)
+	}
+	all.calls++
+	return column, cmp.Or(err, c.search(call.Pos, all.calls+len(all.named)))
 }
 
 // resolve fills in what a window takes from the named one that it extends, which is among the first few.
@@ -79,6 +86,9 @@ func (o *overs) resolve(w ast.Window, visible int) (ast.Window, error) {
 
 func (c clause) overWindow(call *ast.Call, written ast.Window) (w *overWindow, err error) {
 	w = &overWindow{Pos: call.Pos, frame: plan.Frame{Start: plan.UnboundedPreceding}}
+	if err := c.search(call.Pos, len(written.PartitionBy)*len(written.PartitionBy)/2); err != nil {
+		return nil, err
+	}
 	if w.partitionBy, err = c.bindAll(written.PartitionBy); err != nil {
 		return nil, err
 	}

@@ -99,6 +99,9 @@ func (r *recognition) addTerm(written ast.PatternTerm) error {
 }
 
 func (r *recognition) pattern() error {
+	if len(r.syntax.Pattern) > maxVariables {
+		return r.syntax.Wrap(diag.Errorf(diag.ErrLimit, "the PATTERN has more than %d variables", maxVariables))
+	}
 	for _, written := range r.syntax.Pattern {
 		if err := r.addTerm(written); err != nil {
 			return err
@@ -172,7 +175,10 @@ func (r *recognition) measures() (Relation, error) {
 		at := slices.IndexFunc(r.rows.columns, func(column Column) bool { return column.Value == key })
 		names = append(names, ast.Ident{Pos: r.syntax.Pos, Text: r.rows.columns[at].Name})
 	}
-	for _, measure := range r.syntax.Measures {
+	for i, measure := range r.syntax.Measures {
+		if err := r.search(measure.Expr.Position(), i); err != nil {
+			return Relation{}, err
+		}
 		value, err := r.reading("MEASURES", noVariable, &r.node.Reads).bind(measure.Expr)
 		if err != nil {
 			return Relation{}, err

@@ -18,6 +18,14 @@ type scope struct {
 
 func (b binder) scope(columns ...[]Column) *scope { return &scope{slices.Concat(columns...), b.outer} }
 
+// width counts the columns that a name is looked for among.
+func (s *scope) width() (width int) {
+	for level := s; level != nil; level = level.outer {
+		width += len(level.columns)
+	}
+	return width
+}
+
 // longestQualifier is catalog.database.table.
 const longestQualifier = 3
 

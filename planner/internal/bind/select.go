@@ -7,6 +7,7 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/function"
@@ -46,6 +47,9 @@ func (b binder) selection(s *ast.Select, orderBy []ast.OrderItem) (Relation, []p
 	if sel.grouping, err = b.groupBy(from, s); err != nil {
 		return Relation{}, nil, err
 	}
+	if len(s.Windows) > maxTables {
+		return Relation{}, nil, s.Wrap(diag.Errorf(diag.ErrLimit, "the WINDOW clause has more than %d windows", maxTables))
+	}
 	sel.subqueries, sel.overs = &subqueries{}, &overs{named: s.Windows}
 	if err := sel.bindClauses(s, orderBy); err != nil {
 		return Relation{}, nil, err
@@ -80,6 +84,9 @@ func (s *selection) bindClauses(syntax *ast.Select, orderBy []ast.OrderItem) (er
 	for _, selected := range syntax.Items {
 		if err := s.addItem(selected); err != nil {
 			return err
+		}
+		if err := catalog.CheckWidth("columns", len(s.items)); err != nil {
+			return selected.Expr.Position().Wrap(err)
 		}
 	}
 	if syntax.Having != nil {
@@ -159,6 +166,9 @@ func (s *selection) withAliases(name string) clause {
 	c.name = name
 	c.special = func(_ clause, e ast.Expr) (expr.Expr, error) {
 		if name, ok := e.(*ast.Name); ok && len(name.Path) == 1 {
+			if err := s.Effort.Spend(len(s.items) / searchesPerTerm); err != nil {
+				return nil, err
+			}
 			return s.selected(name.Path[0])
 		}
 		return nil, nil
@@ -183,6 +193,9 @@ func (s *selection) selected(name ast.Ident) (value expr.Expr, err error) {
 // orderKeys binds an ORDER BY, in which a number is a position in the select list.
 func (c clause) orderKeys(orderBy []ast.OrderItem, items []item) (keys []orderKey, err error) {
 	for _, written := range orderBy {
+		if err := c.search(written.Expr.Position(), len(keys)); err != nil {
+			return nil, err
+		}
 		key := orderKey{OrderItem: written}
 		if literal, ok := written.Expr.(*ast.Literal); ok && types.IsInteger(literal.Type) && items != nil {
 			position := literal.Value.Int()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/function"
@@ -15,6 +16,9 @@ import (
 )
 
 func (b binder) values(syntax *ast.Values) (Relation, error) {
+	if err := catalog.CheckWidth("columns", len(syntax.Rows[0])); err != nil {
+		return Relation{}, syntax.Wrap(err)
+	}
 	node := &plan.Values{}
 	for _, written := range syntax.Rows {
 		row, err := b.clause("VALUES", b.outer).bindAll(written)
@@ -80,6 +84,9 @@ func (b binder) setOperation(syntax *ast.SetOp) (Relation, error) {
 			return Relation{}, err
 		}
 		r, err := b.body(body)
+		if err == nil {
+			err = b.Effort.Spend(len(r.Columns) * len(r.Columns) / searchesPerTerm)
+		}
 		if err != nil {
 			return r, err
 		}

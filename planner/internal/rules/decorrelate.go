@@ -84,6 +84,7 @@ func (d *domain) table() (plan.Node, []*expr.Column) {
 	for _, column := range d.outer {
 		project.Add(d.IDs.Copy(column), column)
 	}
+	d.overspent(d.Effort.Spend(plan.ChainedJoins(d.join) * len(d.join.Left.Columns())))
 	size := 0
 	// The left input runs a second time for this, and must give the same values.
 	if plan.Any(project, func(plan.Node) bool { size++; return size > mostCopiedNodes }) {

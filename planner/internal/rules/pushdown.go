@@ -33,7 +33,7 @@ func movableTo(columns expr.ColumnSet) func(expr.Expr) bool {
 //
 // A conjunct that reads a computed column computes it a second time, which pays only if the
 // conjunct can then go on, below an operator with state.
-func pushFilterBelowProject(_ *Context, filter *plan.Filter) plan.Node {
+func pushFilterBelowProject(c *Context, filter *plan.Filter) plan.Node {
 	project, ok := filter.Input.(*plan.Project)
 	if !ok {
 		return nil
@@ -43,6 +43,9 @@ func pushFilterBelowProject(_ *Context, filter *plan.Filter) plan.Node {
 	blocked := false // by a conjunct that stays, and may guard the later ones
 	pushed, rest := split(filter.Condition, func(e expr.Expr) bool {
 		below := expr.Substitute(e, definitions)
+		if c.overspent(c.Effort.Visit(1, below)) {
+			return false
+		}
 		cheap := expr.Size(below) == expr.Size(e)
 		moves := !expr.IsVolatile(below) && (!blocked || !expr.CanFail(below)) &&
 			(cheap || canGoOn && !expr.CanFail(below) && expr.Size(below) <= mostInlined)
@@ -57,9 +60,9 @@ func pushFilterBelowProject(_ *Context, filter *plan.Filter) plan.Node {
 }
 
 // pushFilterIntoUnion filters each branch of a UNION ALL.
-func pushFilterIntoUnion(_ *Context, filter *plan.Filter) plan.Node {
+func pushFilterIntoUnion(c *Context, filter *plan.Filter) plan.Node {
 	union, ok := filter.Input.(*plan.Union)
-	if !ok {
+	if !ok || c.overspent(c.Effort.Visit(len(union.Branches), filter.Condition)) {
 		return nil
 	}
 	var inputs []plan.Node

@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/freshet-sql/freshet/internal/catalog"
@@ -98,8 +99,9 @@ func on[N plan.Node](apply func(*Context, N) plan.Node) func(*Context, plan.Node
 // Context is what rules work with.
 type Context struct {
 	infer.Cache
-	IDs *plan.IDs
-	Env *catalog.Env
+	IDs    *plan.IDs
+	Env    *catalog.Env
+	Effort plan.Effort
 	// Fired, if not nil, is told the name of each rule that applies.
 	Fired func(rule string)
 
@@ -116,7 +118,8 @@ func (c *Context) Apply(sink *plan.Sink) (*plan.Sink, error) {
 			return nil, c.err
 		}
 	}
-	return n.(*plan.Sink), nil
+	plan.Any(n, func(n plan.Node) bool { return c.overspent(c.Effort.Build(n)) })
+	return n.(*plan.Sink), c.err
 }
 
 func (c *Context) rewrite(n plan.Node, phase []rule) plan.Node {
@@ -132,6 +135,9 @@ func (c *Context) rewrite(n plan.Node, phase []rule) plan.Node {
 }
 
 func (c *Context) applyFirst(n plan.Node, phase []rule) plan.Node {
+	if c.err != nil || c.overspent(c.Effort.Rewrite(n)) {
+		return nil
+	}
 	for _, r := range phase {
 		if c.err != nil {
 			break
@@ -153,6 +159,12 @@ func (c *Context) applyFirst(n plan.Node, phase []rule) plan.Node {
 func (c *Context) final(n plan.Node) plan.Node {
 	c.settled[n] = true
 	return n
+}
+
+// overspent ends planning if spending effort has given an error, and reports whether it has.
+func (c *Context) overspent(err error) bool {
+	c.err = cmp.Or(c.err, err)
+	return err != nil
 }
 
 // refuse ends planning with an error.

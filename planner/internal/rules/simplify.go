@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
 )
@@ -25,13 +27,24 @@ func foldConstants(c *Context, n plan.Node) plan.Node {
 	return folded
 }
 
+// The effort of folding. What it makes stays in memory, and one that passes a limit has first worked up to that.
+const (
+	perFold       = 10
+	bytesPerTerm  = 16
+	perFailedFold = 1_000_000
+)
+
 func (c *Context) fold(e expr.Expr) expr.Expr {
 	call, ok := e.(*expr.Call)
-	if !ok || call.Func.Volatile || call.Func.Foreign || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return !isConstant(arg) }) {
+	if !ok || c.err != nil || call.Func.Volatile || call.Func.Foreign || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return !isConstant(arg) }) {
 		return e
 	}
 	value, err := expr.Constant(call, c.Env.Expr)
-	if err != nil {
+	work := perFold + len(value.Text())/bytesPerTerm
+	if errors.Is(err, diag.ErrLimit) {
+		work = perFailedFold
+	}
+	if c.overspent(c.Effort.Spend(work)) || err != nil {
 		return e
 	}
 	return &expr.Literal{Value: value.Clone(), DataType: call.DataType}
@@ -80,10 +93,16 @@ func mergeProjects(_ *Context, outer *plan.Project) plan.Node {
 // n views that each use the last one's column twice would give an expression of size 2ⁿ.
 const mostInlined = 500
 
+// largestInlined keeps views that each add to the last one's column from making an expression of any depth.
+const largestInlined = 10_000
+
 // canInline reports whether a projection's expressions can replace its columns in users.
 // A volatile one must not be copied, since its copies would disagree.
 func canInline(project *plan.Project, users []expr.Expr) bool {
 	uses := map[expr.ColumnID]int{}
+	if slices.ContainsFunc(users, isCall) && slices.ContainsFunc(project.Exprs, func(e expr.Expr) bool { return expr.Size(e) > largestInlined }) {
+		return false
+	}
 	for _, user := range users {
 		expr.Any(user, func(e expr.Expr) bool {
 			if column, ok := e.(*expr.Column); ok {
