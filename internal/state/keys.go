@@ -150,6 +150,22 @@ func (k *Keys) Delete(id int32) {
 	}
 }
 
+// DeleteAll is [Keys.Delete] for distinct keys that are all there, in passes whose cache misses overlap.
+func (k *Keys) DeleteAll(ids []int32) {
+	for _, column := range k.columns {
+		column.Warm(ids)
+	}
+	k.hashes = vec.Resized(k.hashes, len(ids))
+	for i, id := range ids {
+		k.hashes[i] = uint64(k.hashOf(id))
+	}
+	k.index.warm(k.hashes)
+	for i, id := range ids {
+		k.index.remove(uint32(k.hashes[i]), id)
+		k.Discard(id)
+	}
+}
+
 // Discard removes a key from [Keys.Store].
 func (k *Keys) Discard(id int32) {
 	k.log.Remove(id)

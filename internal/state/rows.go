@@ -60,6 +60,9 @@ func (r *Rows) AddEncoded(key int32, codec *Codec, columns []*vec.Vector, row in
 // WarmToAdd brings into the cache what adding a row under each of some keys will change. It skips None.
 func (r *Rows) WarmToAdd(keys []int32) { r.lists.warmToAppend(keys) }
 
+// WarmLists brings into the cache where the rows of some keys begin and end.
+func (r *Rows) WarmLists(keys []int32) { r.lists.ends.Warm(keys) }
+
 func (r *Rows) enter(key, id int32, row string) {
 	if r.link(key, id, row); r.log != nil {
 		r.log.add(key, id, r.log.lastSerial+1)

@@ -16,6 +16,7 @@ type horizon struct {
 	rows    []keyedRow   // of the batch in hand
 	cohorts [][]keyedRow // by number
 	numbers paged.Numbers
+	keys    []int32      // of the cohort that is going
 	timers  state.Timers // of cohorts, at their latest times
 	room    int          // of all cohorts
 }
@@ -71,18 +72,33 @@ func (j *Regular) forgetPassed(input int) {
 		return
 	}
 	for _, number := range h.timers.Due(watermark - h.Reach) {
-		for _, row := range h.cohorts[number] {
-			if s.rows.Remove(row.key, row.id); !j.hasRows(row.key) {
-				j.keys.Delete(row.key)
-			}
-		}
+		j.keys.DeleteAll(h.remove(h.cohorts[number], s.rows, j.sides[1-input].rows))
 		h.numbers.Give(number)
 	}
+}
+
+// remove takes a cohort out of its store, and returns the keys that then have no rows on either side.
+func (h *horizon) remove(cohort []keyedRow, own, others *state.Rows) []int32 {
+	keys := vec.Resized(h.keys, len(cohort))
+	for i, row := range cohort {
+		keys[i] = row.key
+	}
+	own.WarmLists(keys)
+	others.WarmLists(keys)
+	var unused int64
+	for _, row := range cohort {
+		own.Remove(row.key, row.id)
+		keys[unused] = row.key
+		unused += vec.Bit(own.First(row.key) == state.None) & vec.Bit(others.First(row.key) == state.None)
+	}
+	h.keys = keys
+	return keys[:unused]
 }
 
 func (h *horizon) bytes() int {
 	if h == nil {
 		return 0
 	}
-	return paged.BytesOf[keyedRow](h.room+cap(h.rows)) + paged.SliceBytes(h.cohorts) + h.numbers.Bytes() + h.timers.Bytes()
+	return paged.BytesOf[keyedRow](h.room+cap(h.rows)) + paged.SliceBytes(h.cohorts) +
+		paged.SliceBytes(h.keys) + h.numbers.Bytes() + h.timers.Bytes()
 }
