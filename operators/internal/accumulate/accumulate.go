@@ -70,6 +70,7 @@ func Compile(calls []plan.AggregateCall, layout []*expr.Column, env *expr.Env, r
 			p.shareDistinct(i)
 		}
 	}
+	p.sortDistinct()
 	var err error
 	p.inputs, err = expr.Compile(inputs, layout, env)
 	return p, err

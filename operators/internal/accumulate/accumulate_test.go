@@ -38,7 +38,6 @@ func (s subject) newProgram(retracts bool) *Program {
 	call := plan.AggregateCall{Name: resolved.Name, Args: resolved.Args, Distinct: s.distinct, Output: ids.New("y", resolved.Type)}
 	program, err := Compile([]plan.AggregateCall{call}, []*expr.Column{column}, &expr.Env{Zone: time.UTC}, retracts)
 	require.NoError(s, err)
-	program.sortDistinct()
 	return program
 }
 

@@ -31,9 +31,8 @@ func TestFilteredDistinctCountsAgreeWithMaps(t *testing.T) {
 	for _, retracts := range []bool{false, true} {
 		program, err := Compile(calls, layout, &expr.Env{}, retracts)
 		require.NoError(t, err)
-		program.sortDistinct()
 		random, set := rand.New(rand.NewPCG(1, 2)), newTestSet(program)
-		seen := map[[2]int]map[int64]bool{} // by group and call
+		seen := make([]valuesByGroup, len(calls))
 		for round := range 60 {
 			batch, groups := randomFiltered(random, layout, round)
 			var running []*vec.Vector
@@ -44,21 +43,11 @@ func TestFilteredDistinctCountsAgreeWithMaps(t *testing.T) {
 			final := program.NewVectors()
 			require.NoError(t, set.AppendValues(final, groups))
 			for i := range calls {
-				counts := make([]int64, batch.Len)
-				for row, group := range groups {
-					at := [2]int{int(group), i}
-					if seen[at] == nil {
-						seen[at] = map[int64]bool{}
-					}
-					if x := batch.Columns[0].Get(row); batch.Columns[1+i%filters].IsTrue(row) && !x.IsNull() {
-						seen[at][x.Int()] = true
-					}
-					counts[row] = int64(len(seen[at]))
-				}
+				counts := seen[i].add(groups, batch.Columns[0], batch.Columns[1+i%filters])
 				require.True(t, running == nil || slices.Equal(counts, running[i].Ints), "round %d, call %d", round, i)
-				require.EqualValues(t, len(seen[[2]int{int(groups[0]), i}]), final[i].Ints[0])
+				require.EqualValues(t, len(seen[i][groups[0]]), final[i].Ints[0])
 				if round%20 == 10 {
-					delete(seen, [2]int{1, i})
+					seen[i][1] = nil
 				}
 			}
 			if round%20 == 10 {
@@ -66,6 +55,22 @@ func TestFilteredDistinctCountsAgreeWithMaps(t *testing.T) {
 			}
 		}
 	}
+}
+
+type valuesByGroup [testGroups]map[int64]bool
+
+// add returns how many values each row's group has after it.
+func (v *valuesByGroup) add(groups []int32, values, filter *vec.Vector) (counts []int64) {
+	for row, group := range groups {
+		if v[group] == nil {
+			v[group] = map[int64]bool{}
+		}
+		if filter.IsTrue(row) && !values.IsNull(row) {
+			v[group][values.Ints[row]] = true
+		}
+		counts = append(counts, int64(len(v[group])))
+	}
+	return counts
 }
 
 // randomFiltered gives group 0 values in no order, group 1 values that mostly rise, and group 2 first these and then those.

@@ -20,7 +20,6 @@ type Groups struct {
 
 // NewGroups returns groups that are all empty.
 func (p *Program) NewGroups() *Groups {
-	p.sortDistinct()
 	set := p.NewSet()
 	for i, call := range p.calls {
 		if rows, ok := set.accumulators[i].(*count); ok && len(call.Args) == 0 && call.Filter == nil {
@@ -163,7 +162,7 @@ func (g *Groups) Contents() state.Contents {
 
 func (g *Groups) read(r *saved.Reader, group int32) {
 	if int(group) >= g.set.bound {
-		g.Grow(int(group) + 1)
+		g.Grow(int(group) + 1 + min(int(group)/8, vec.BatchSize)) // and for some that are yet to be read
 	}
 	g.set.ReadCells(r, group)
 	if size := r.Int64(); g.hidden {
