@@ -11,7 +11,7 @@ import (
 //
 // A page is only ever appended to, so a string handed out stays valid for good and can go into a
 // batch uncopied. Space comes back when a page is mostly dead: its live strings move, and the page
-// is left to the garbage collector.
+// is left to the garbage collector. In a passing store, only a string from lend stays valid once it is dropped.
 type texts struct {
 	places  paged.Array[place]
 	pages   []page

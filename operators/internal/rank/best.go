@@ -94,7 +94,8 @@ func (k *keepBest) winsTie(batch *vec.Batch, row int, key int32, held *holder) b
 	}
 	for i := range k.order {
 		by := &k.order[i]
-		column, leading := batch.Columns[by.Column], vec.Null
+		column := batch.Columns[by.Column]
+		var leading vec.Value
 		if held.row > 0 {
 			leading = column.Get(int(held.row) - 1)
 		} else {
