@@ -41,16 +41,16 @@ func (s *Shell) complete(ctx context.Context, before, after string) (head string
 	if strings.HasPrefix(before, `\`) {
 		return "", matching(before, commands)
 	}
-	text := scan(s.pending + before)
+	text := s.pending.plus(before)
 	word := lastWord.FindString(before)
 	if text.open != "" {
-		if text.openAt < len(s.pending) || text.open == "/*" {
+		if text.openAt < len(s.pending.raw) || text.open == "/*" {
 			return before, nil
 		}
 		word = text.raw[text.openAt:]
 	}
 	head = strings.TrimSuffix(before, word)
-	lead := scan(s.pending + head).code
+	lead := s.pending.plus(head).code
 	lead = strings.TrimSpace(lead[strings.LastIndexByte(lead, ';')+1:])
 	switch {
 	case strings.TrimSpace(before) == "":

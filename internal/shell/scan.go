@@ -40,7 +40,7 @@ func scan(text string) scanned {
 		case strings.Contains(part[:min(len(part), 2)], "'"):
 			opener = "'"
 		}
-		if at[1] > len(text) {
+		if at[1] > len(text) && opener != "" {
 			s.open, s.openAt = opener, at[0]
 		}
 		blank := opener == "/*" || strings.HasPrefix(part, "--") || strings.HasPrefix(part, "//") || strings.TrimSpace(part) == ""
@@ -59,6 +59,19 @@ func scan(text string) scanned {
 	}
 	s.line, s.code = strings.TrimSpace(line.String()), strings.TrimSpace(code.String())
 	return s
+}
+
+// plus returns the scan of whole lines with more text after them. It spares a long paste a scan of everything at each line.
+func (s scanned) plus(text string) scanned {
+	if s.open != "" {
+		return scan(s.raw + text)
+	}
+	more := scan(text)
+	if more.open != "" {
+		more.openAt += len(s.raw)
+	}
+	more.raw, more.line, more.code = s.raw+text, strings.TrimSpace(s.line+" "+more.line), strings.TrimSpace(s.code+" "+more.code)
+	return more
 }
 
 func (s scanned) blank() bool { return s.code == "" && s.open == "" }

@@ -42,7 +42,7 @@ type Shell struct {
 	Ended func(*engine.Job)
 
 	changelog bool
-	pending   string // the lines of a statement that has not ended
+	pending   scanned // the lines of a statement that has not ended
 }
 
 const (
@@ -70,17 +70,17 @@ func (s *Shell) Run(ctx context.Context) error {
 	s.print(greeting)
 	s.loadHistory()
 	for ctx.Err() == nil {
-		line, err := s.Editor.ReadLine(ctx, scan(s.pending).prompt(), func(before, after string) (string, []string) {
+		line, err := s.Editor.ReadLine(ctx, s.pending.prompt(), func(before, after string) (string, []string) {
 			return s.complete(ctx, before, after)
 		})
 		switch {
 		case errors.Is(err, ErrCancelled):
-			s.pending = ""
+			s.pending = scanned{}
 		case errors.Is(err, io.EOF):
-			if s.print("\n"); s.pending == "" {
+			if s.print("\n"); s.pending.blank() {
 				return nil
 			}
-			s.pending = ""
+			s.pending = scanned{}
 			s.print(`The statement had no ";", and was not run.` + "\n")
 		case err != nil:
 			s.print("\n")
@@ -95,19 +95,17 @@ func (s *Shell) Run(ctx context.Context) error {
 // enter takes a line, and reports whether to go on.
 func (s *Shell) enter(ctx context.Context, line string) bool {
 	word := strings.ToLower(strings.Trim(line, "; \t"))
-	backslashed := strings.HasPrefix(word, `\`) && scan(s.pending).open == ""
-	if backslashed || s.pending == "" && (word == "help" || word == "quit" || word == "exit") {
+	backslashed := strings.HasPrefix(word, `\`) && s.pending.open == ""
+	if backslashed || s.pending.blank() && (word == "help" || word == "quit" || word == "exit") {
 		return s.command(strings.TrimPrefix(word, `\`))
 	}
-	s.pending += line + "\n"
-	switch text := scan(s.pending); {
-	case text.blank():
-		s.pending = ""
+	text := s.pending.plus(line + "\n")
+	switch s.pending = (scanned{}); {
 	case text.complete():
-		script := s.pending
-		s.pending = ""
 		s.record(text)
-		s.runScript(ctx, script)
+		s.runScript(ctx, text)
+	case !text.blank():
+		s.pending = text
 	}
 	return true
 }
@@ -135,16 +133,16 @@ func (s *Shell) command(name string) (goOn bool) {
 var unquotedFile = regexp.MustCompile(`(?i)\b(?:FROM|JOIN|DESCRIBE) "?([\w./-]+\.(?:csv|tsv|jsonl?|parquet))\b`)
 
 // runScript runs statements until one fails or is interrupted.
-func (s *Shell) runScript(ctx context.Context, text string) {
+func (s *Shell) runScript(ctx context.Context, text scanned) {
 	ctx, stop := s.Interruptible(ctx)
 	defer stop()
-	script, err := sql.Parse(diag.NewScript(text))
+	script, err := sql.Parse(diag.NewScript(text.raw))
 	for i := 0; err == nil && ctx.Err() == nil && i < len(script.Statements); i++ {
 		err = s.execute(ctx, engine.Request{Statement: script.Statements[i], Shown: script.Shown[i]})
 	}
 	if err != nil && (ctx.Err() == nil || !errors.Is(err, context.Cause(ctx))) {
 		s.print("error: %v\n", err)
-		if match := unquotedFile.FindStringSubmatch(scan(text).code); match != nil {
+		if match := unquotedFile.FindStringSubmatch(text.code); match != nil {
 			s.print("To read a file, put its path in quotes: '%s'\n", match[1])
 		}
 	} else if ctx.Err() != nil {
