@@ -3,6 +3,7 @@
 package check_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,4 +36,8 @@ func TestFlinksPlannerAgrees(t *testing.T) {
 			assert.ErrorContains(t, err, "Flink refuses", c.sql)
 		}
 	}
+
+	script, line, _ := parse(t, `BEGIN STATEMENT SET; INSERT INTO u VALUES (1, 'a');
+		^INSERT INTO u SELECT TIMESTAMPDIFF(DAY, ts, l), s FROM t; END`, folder)
+	assert.ErrorContains(t, launcher.Plan(t.Context(), script), fmt.Sprintf("line %d, column 3: Flink refuses", line), "of a set, the INSERT is named")
 }

@@ -86,7 +86,7 @@ func TestGreet(t *testing.T) {
 	for answer, want := range map[string]string{
 		`{"flink-version": "2.1.1"}`: "runs Flink 2.1.1, but FLINK_HOME holds 2.2.0",
 		`{}`:                         "not Flink's",
-		`<html>`:                     "no Flink cluster answers",
+		`<html>`:                     "not Flink's",
 		`{"flink-version": "2.2.1", "slots-total": 3}`: "",
 	} {
 		c := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) })

@@ -48,7 +48,10 @@ func (c *Cluster) URL() string { return "http://" + net.JoinHostPort(c.host, c.p
 // Remote reports whether the cluster may be on other machines.
 func (c *Cluster) Remote() bool { return c.host != "localhost" && !net.ParseIP(c.host).IsLoopback() }
 
-var errNotFound = errors.New("404 Not Found")
+var (
+	errNotFound = errors.New("404 Not Found")
+	errNotFlink = errors.New("the answer is not Flink's")
+)
 
 func (c *Cluster) get(ctx context.Context, path string, answer any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL()+path, nil)
@@ -64,7 +67,11 @@ func (c *Cluster) get(ctx context.Context, path string, answer any) error {
 	defer func() { _ = response.Body.Close() }()
 	switch response.StatusCode {
 	case http.StatusOK:
-		return json.NewDecoder(io.LimitReader(response.Body, 16<<20)).Decode(answer)
+		body, err := io.ReadAll(io.LimitReader(response.Body, 16<<20))
+		if err == nil && json.Unmarshal(body, answer) != nil {
+			return errNotFlink
+		}
+		return err
 	case http.StatusNotFound:
 		return errNotFound
 	}
@@ -78,7 +85,7 @@ func (c *Cluster) Greet(ctx context.Context, in *Installation) (slots int, err e
 		Slots   int    `json:"slots-total"`
 	}
 	if err = c.get(ctx, "/overview", &overview); err == nil && overview.Version == "" {
-		err = errors.New("the answer is not Flink's")
+		err = errNotFlink
 	}
 	if err != nil {
 		return 0, fmt.Errorf("no Flink cluster answers at %s: %w; give the job manager's REST port, which is 8081 by default", c.URL(), err)

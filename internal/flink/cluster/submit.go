@@ -37,6 +37,14 @@ func (l *Launcher) plan(ctx context.Context, script *ast.Script, statement ast.S
 	if asked := request(script, statement); asked != nil {
 		_, err = l.ask(ctx, asked[0], asked[1:]...)
 	}
+	// Flink's planner does not say which INSERT of a set it refuses.
+	if set, ok := statement.(*ast.StatementSet); ok && errors.As(err, new(refusal)) {
+		for _, insert := range set.Inserts {
+			if err := l.plan(ctx, script, insert, censor); err != nil {
+				return err
+			}
+		}
+	}
 	return censor.explain(statement, "Flink refuses this statement", err)
 }
 
