@@ -54,6 +54,7 @@ func (c *checker) checkSyntax() {
 			c.checkSubquery(n.Query)
 		case *ast.Literal:
 			c.checkNumber(n)
+			c.checkInterval(n)
 		case *ast.Select:
 			c.checkSelect(n)
 		case *ast.Values:
@@ -175,6 +176,16 @@ func (c *checker) checkNumber(literal *ast.Literal) {
 	digits := strings.Join(strings.Fields(strings.Replace(exactNumber.FindString(textAt(literal.Pos)), ".", "", 1)), "")
 	if _, err := strconv.ParseInt(digits, 10, 64); err != nil && digits != "" {
 		c.block(literal.Pos, "Flink takes no number with more digits than a BIGINT", "write CAST('number' AS DECIMAL(38, scale))")
+	}
+}
+
+// longInterval matches one whose first field is 100 or more, up to the bracket of its precision if it has one.
+var longInterval = regexp.MustCompile(`(?i)^INTERVAL[\s+-]*'[\s+-]*0*[1-9]\d\d[^']*'\s*(\w+)\s*(\(?)`)
+
+func (c *checker) checkInterval(literal *ast.Literal) {
+	if match := longInterval.FindStringSubmatch(textAt(literal.Pos)); match != nil && match[2] == "" {
+		c.block(literal.Pos, "Flink takes only two digits in an interval without a precision",
+			fmt.Sprintf("write %s(3), or beyond 999 use a larger unit", strings.ToUpper(match[1])))
 	}
 }
 
