@@ -35,6 +35,9 @@ func stacked(n int, first, next string) string {
 	return fmt.Sprintf("WITH v0 AS (%s), %s SELECT * FROM v%d", first, listOf(n, ", ", "v# AS ("+next+")"), n)
 }
 
+// slowMatch would take minutes.
+const slowMatch = "REPEAT('a', 1000000) LIKE '%' || REPEAT('a_', 200000) || 'b%'"
+
 const doubled = "TABLE v@ UNION ALL TABLE v@"
 
 // limited returns an engine whose table t gives 1,024 rows in one batch.
@@ -96,6 +99,7 @@ func TestPassingALimitIsAShortError(t *testing.T) {
 		{"regular expression", "of this size", "SELECT REGEXP(s, '" + nested(300, "(#)", "a") + "') FROM t"},
 		{"JSON path", "4096 bytes", "SELECT JSON_VALUE(s, '$" + strings.Repeat(".a", 3000) + "' ERROR ON ERROR) FROM t"},
 		{"date pattern", "1000 bytes", "SELECT DATE_FORMAT(ts, '" + strings.Repeat("-", 2000) + "') FROM t"},
+		{"match while planning", "short literal", "SELECT COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), IF(" + slowMatch + ", INTERVAL '1' DAY, INTERVAL '2' DAY))"},
 		{"generated row", "16 MiB", "TABLE deep"},
 	} {
 		err := outcome(t, engine, c.statement)
@@ -116,11 +120,12 @@ func TestParallelismAndBatchSizeAreLimitedWithThePlan(t *testing.T) {
 	require.ErrorContains(t, err, "values at once")
 }
 
-func TestLargeStatementsThatPeopleWriteAreWithinTheLimits(t *testing.T) {
+func TestLargeStatementsWithinTheLimitsArePlanned(t *testing.T) {
 	engine := limited(t)
 	for name, statement := range map[string]string{
 		"wide":     "SELECT DISTINCT * FROM wide",
 		"joins":    "EXPLAIN SELECT t0.a FROM t t0, " + listOf(60, ", ", "t t#") + " WHERE " + listOf(60, " AND ", "t#.a = t@.a"),
+		"slow":     "EXPLAIN SELECT " + slowMatch,
 		"list":     "SELECT a FROM t WHERE a IN (" + listOf(20_000, ", ", "#") + ")",
 		"branches": "SELECT CASE a " + listOf(2000, " ", "WHEN # THEN '#'") + " END FROM t",
 		"views":    stacked(150, "SELECT a FROM t", "SELECT a + a - a AS a FROM v@ WHERE a > 0"),

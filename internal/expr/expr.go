@@ -67,8 +67,10 @@ type Function struct {
 	Strict bool
 	// Volatile means that equal arguments may give different results.
 	Volatile bool
-	// Total means that the kernel never fails, so it may run on rows that do not need it.
+	// Total means that the kernel never fails, short of [MaxBatchText], so it may run on rows that do not need it.
 	Total bool
+	// Matches means that the kernel can take as long as its first argument's length times that of a pattern.
+	Matches bool
 	// Cheap means that the kernel is total, not volatile, and takes about as long as copying its arguments would.
 	Cheap bool
 	// Foreign means that the kernel runs the host's code, which only a running job may do.

@@ -13,7 +13,7 @@ import (
 )
 
 func patterns() section {
-	return section{title: "Patterns", signatures: []signature{
+	return section{title: "Patterns", signatures: matching([]signature{
 		{"LIKE", "s:string @ pattern:string ['ESCAPE' string]", "BOOLEAN", bindLike(like.Compile),
 			"`%` is any text and `_` any character. Without ESCAPE, a backslash escapes only in a pattern that has a `_`."},
 		{"SIMILAR TO", "s:string @ pattern:string ['ESCAPE' string]", "BOOLEAN", bindLike(like.CompileSimilar),
@@ -31,7 +31,21 @@ func patterns() section {
 			"Replaces every match. The replacement is plain text: `$1` means nothing."},
 		{"STR_TO_MAP", "@(s:string[, between:string, within:string])", "MAP<STRING, STRING>", bindStringToMap,
 			"Splits s into entries, and each into key and value, at two regexes: by default `,` and `=`."},
-	}}
+	})}
+}
+
+// matching marks the calls of some signatures with [expr.Function.Matches].
+func matching(signatures []signature) []signature {
+	for i, s := range signatures {
+		signatures[i].bind = func(c *call) (expr.Expr, error) {
+			bound, err := s.bind(c)
+			if call, ok := expr.AsCall(bound, c.name); ok {
+				call.Func.Matches = true
+			}
+			return bound, err
+		}
+	}
+	return signatures
 }
 
 // compileRegex returns neither a result nor an error for a malformed pattern, as Flink's functions go on without.

@@ -23,7 +23,7 @@ type Effort struct {
 
 // Spend counts some work, and returns why planning must end, if it must.
 func (e *Effort) Spend(work int) error {
-	const betweenPolls = 1000
+	const betweenPolls = 32
 	switch e.spent += min(work, mostEffort+1); {
 	case e.err != nil:
 	case e.spent > mostEffort:
@@ -72,6 +72,18 @@ func (e *Effort) Build(n Node) error {
 		}
 	}
 	return e.err
+}
+
+// SlowToPlan reports whether e is a call that must be left to the job even if it is constant,
+// since nothing could interrupt it, and the engine would be locked meanwhile.
+func SlowToPlan(e expr.Expr) bool {
+	const longestMatched = 256
+	call, ok := e.(*expr.Call)
+	if !ok || !call.Func.Matches {
+		return false
+	}
+	text, ok := call.Args[0].(*expr.Literal)
+	return !ok || len(text.Value.Text()) > longestMatched
 }
 
 // textPerTerm is the length of text that takes as long to compare or print as a term.

@@ -147,6 +147,9 @@ func (b binder) constant(what string, e ast.Expr) (*expr.Literal, error) {
 	if err != nil {
 		return nil, err
 	}
+	if expr.Any(bound, plan.SlowToPlan) {
+		return nil, e.Position().Wrap(diag.Errorf(diag.ErrLimit, "%s can match a pattern only against a short literal", what))
+	}
 	value, err := expr.Constant(bound, b.Expr)
 	if err == nil && (value.IsNull() || expr.IsVolatile(bound)) {
 		return nil, e.Position().Errorf("%s must be a constant other than NULL", what)

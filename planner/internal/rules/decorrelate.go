@@ -116,7 +116,8 @@ func origin(n plan.Node, columns []*expr.Column) plan.Node {
 	default:
 		return n
 	}
-	if input := n.Inputs()[0]; expr.SetOf(columns...).SubsetOf(plan.Outputs(input)) {
+	input := n.Inputs()[0]
+	if !slices.Contains(expr.Positions(input.Columns(), columns), -1) {
 		return origin(input, columns)
 	}
 	return n
