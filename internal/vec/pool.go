@@ -57,6 +57,7 @@ func (p *Pool) Vector(layout Layout, n int) *Vector {
 		lent = &loan{home: home}
 		lent.vector = Vector{Layout: layout, loan: lent}
 		lent.vector.Resize(leastLoan << class)
+		lent.vector.poison()
 	}
 	lent.vector.Resize(n)
 	return &lent.vector
@@ -75,6 +76,7 @@ func (b *Batch) Hold() {
 func (b *Batch) Release() {
 	for _, column := range b.Columns {
 		if lent := column.loan; lent != nil && lent.holders.Add(-1) == 0 {
+			lent.vector.poison()
 			lent.vector.Resize(0) // so that a use after this fails at once, rather than now and then
 			lent.home.Put(lent)
 		}

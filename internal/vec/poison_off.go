@@ -1,0 +1,5 @@
+//go:build !race && !poison
+
+package vec
+
+func (*Vector) poison() {}
