@@ -169,6 +169,23 @@ func TestOneRowTravelsAloneAndQueuedRowsAreJoined(t *testing.T) {
 	})
 }
 
+func TestASourceMayGiveLentVectorsThatASinkHasKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source, sink := newManual(), &log{gate: make(chan struct{})}
+		sourceStage := source.stage()
+		start(t, nil, sourceStage, sink.stage(sourceStage))
+		source.push(make([]int64, 100*vec.BatchSize)...) // so that what follows waits in the feed, and is joined there
+
+		kept := &vec.Batch{Len: 1, Columns: []*vec.Vector{new(vec.Pool).Clone(&vec.Vector{Ints: []int64{7}})}}
+		kept.Hold()
+		source.commit(func() { source.Push(kept) })
+		source.push(8)
+		close(sink.gate)
+		synctest.Wait()
+		assert.Equal(t, []int64{7}, kept.Columns[0].Ints)
+	})
+}
+
 func TestEpochOfABoundedSourceEndsAtItsSizeOrLatency(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source, sink := newManual(), &log{}

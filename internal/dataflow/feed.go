@@ -44,12 +44,13 @@ func (f *Feed) push(m message) {
 	if !f.attached {
 		return
 	}
-	if f.lane.push(m); f.relayed {
-		return // its epochs are another job's to end
-	}
 	rows := 0
 	if m.batch != nil {
 		rows = m.batch.Len
+		m.batch.Hold() // its vectors may be lent ones, which a sink has kept and passed to this source
+	}
+	if f.lane.push(m); f.relayed {
+		return // its epochs are another job's to end
 	}
 	// A bounded source is never idle: it is just slower than the job.
 	f.task.job.epochs.note(rows, !f.task.stage.Source.Bounded())
