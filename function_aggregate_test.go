@@ -3,6 +3,7 @@ package freshet_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,6 +71,28 @@ func withAggregates(t *testing.T, options ...freshet.Option) *freshet.Engine {
 	require.NoError(t, freshet.RegisterAggregate[joiner](engine, "joiner"))
 	require.NoError(t, freshet.RegisterAggregate[fickle](engine, "fickle"))
 	return engine
+}
+
+// nullCounter counts its NULLs, and its other values.
+type nullCounter struct{ nulls, others int }
+
+func (c *nullCounter) Add(n *int64) {
+	if n == nil {
+		c.nulls++
+	} else {
+		c.others++
+	}
+}
+
+func (c *nullCounter) Result() string { return fmt.Sprint(c.nulls, "+", c.others) }
+
+func TestDistinctTellsNullFromZeroInALongBatch(t *testing.T) {
+	engine := withAggregates(t)
+	require.NoError(t, freshet.RegisterAggregate[nullCounter](engine, "count_nulls"))
+	w, rows := writer(t, engine, "t"), slices.Repeat([]row{{1, nil, second(0)}, {1, 0, second(0)}}, 500)
+	require.NoError(t, w.Insert(t.Context(), rows...))
+	require.NoError(t, w.EndOfInput())
+	assert.Equal(t, "[1+1]", finalRows(t, query(t, engine, "SELECT count_nulls(DISTINCT n) FROM t")))
 }
 
 func TestAGoAggregateAgreesWithSumOrNamesTheMethodThatItLacks(t *testing.T) {

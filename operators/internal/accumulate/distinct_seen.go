@@ -75,7 +75,8 @@ func (s *seenValues) findCandidates(in feed) {
 	if s.recent == nil && len(in.groups) >= leastForRecent && len(in.args) == 1 && in.args[0].Layout == vec.Int {
 		s.recent = new(recentValues)
 	}
-	if s.recent != nil {
+	// The cache would take a NULL for the number that lies under it.
+	if s.recent != nil && !s.wantsNull(in.args[0]) {
 		s.recent.dropSeen(s.wanted, in.groups, in.args[0].Ints)
 	}
 	rows, count := vec.Resized(s.rows, len(s.wanted)), 0
@@ -84,6 +85,15 @@ func (s *seenValues) findCandidates(in feed) {
 		count += int(vec.Bit(calls != 0))
 	}
 	s.rows = rows[:count]
+}
+
+func (s *seenValues) wantsNull(values *vec.Vector) bool {
+	for row, null := range values.Nulls {
+		if null && s.wanted[row] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // mark notes that calls have seen some rows, and leaves in calls only those that had not.
