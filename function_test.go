@@ -232,6 +232,16 @@ func TestAFunctionIsCalledOnceWhereItIsWrittenOnce(t *testing.T) {
 	assert.Equal(t, []string{"+I [true 2 3 4]"}, changes(t, result))
 }
 
+func TestAFunctionIsNotMistakenForAStepOfABuiltInOne(t *testing.T) {
+	engine := open(t, "")
+	require.NoError(t, freshet.RegisterScalar(engine, "occurrences", func(_, _ string) int32 { return 100 }, freshet.Deterministic()))
+	require.NoError(t, freshet.RegisterScalar(engine, "marks", func(_, _ string) int64 { return 200 }, freshet.Deterministic()))
+	result := query(t, engine, `SELECT occurrences(s, 'a'), CHAR_LENGTH(REPLACE(s, 'a', '')), SPLIT_INDEX(s, ',', 1), marks(s, ','),
+		CASE WHEN s <> '' THEN CHAR_LENGTH(REPLACE(s, 'b', '')) END, CASE WHEN s <> '' THEN CHAR_LENGTH(s) - occurrences(s, 'b') END
+		FROM (VALUES ('a,b'), ('aa,c,b')) AS t (s)`)
+	assert.Equal(t, []string{"+I [100 2 b 200 2 -97]", "+I [100 4 c 200 5 -94]"}, changes(t, result))
+}
+
 func TestADeterministicFunctionKeepsNoRowsAndCanBeAKey(t *testing.T) {
 	engine := open(t, "CREATE TABLE t (k STRING PRIMARY KEY NOT ENFORCED)")
 	require.NoError(t, freshet.RegisterScalar(engine, "steady", strings.ToUpper, freshet.Deterministic()))

@@ -192,7 +192,7 @@ func describeCall(call *Call, argSlots []int) (description string, shared bool) 
 	if call.Func.Volatile && call.Func.Foreign {
 		return fmt.Sprintf("%p%v", call.Func, argSlots), true
 	}
-	return fmt.Sprint(call.Func.Name, argSlots, call.DataType), !call.Func.Volatile
+	return fmt.Sprint(call.Func.Name, call.Func.Foreign, argSlots, call.DataType), !call.Func.Volatile
 }
 
 func (c *compiler) call(call *Call) (int, error) {

@@ -73,7 +73,8 @@ func Equal(a, b Expr) bool {
 		return ok && a.Value == b.Value && a.DataType.Equal(b.DataType)
 	case *Call:
 		b, ok := b.(*Call)
-		return ok && a.Func.Name == b.Func.Name && a.DataType.Equal(b.DataType) && slices.EqualFunc(a.Args, b.Args, Equal)
+		return ok && a.Func.Name == b.Func.Name && a.Func.Foreign == b.Func.Foreign &&
+			a.DataType.Equal(b.DataType) && slices.EqualFunc(a.Args, b.Args, Equal)
 	}
 	return a == b
 }
