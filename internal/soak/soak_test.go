@@ -33,20 +33,19 @@ type usage struct{ heap, goroutines, files, stored int64 }
 
 func TestNothingGrows(t *testing.T) {
 	s := newService(t)
-	rounds, began := max(int(*duration/pace), fewRounds), time.Now()
-	ticks := time.Tick(pace)
+	began, ticks := time.Now(), time.Tick(pace)
 	var seen []usage
-	for round := range rounds {
+	for len(seen) < fewRounds || time.Since(began) < *duration {
 		if s.round(); *duration > 0 {
 			<-ticks
 		}
-		if round < len(seen)*rounds/samples {
+		if time.Since(began) < time.Duration(len(seen))*(*duration/samples) {
 			continue
 		}
 		u := measure(t, s.checkpoints)
 		if seen = append(seen, u); len(seen)%logged == 0 {
 			t.Logf("%s, round %d: heap %d KiB, %d goroutines, %d open files, checkpoints %d KiB",
-				time.Since(began).Round(time.Second), round, u.heap>>10, u.goroutines, u.files, u.stored>>10)
+				time.Since(began).Round(time.Second), s.rounds, u.heap>>10, u.goroutines, u.files, u.stored>>10)
 		}
 	}
 	require.NoError(t, s.engine.Shutdown(t.Context()))
@@ -57,7 +56,7 @@ func TestNothingGrows(t *testing.T) {
 	flat := func(what string, slack float64, of func(usage) int64) {
 		byUse := func(a, b usage) int { return cmp.Compare(of(a), of(b)) }
 		before, after := of(slices.MinFunc(early, byUse)), of(slices.MinFunc(late, byUse))
-		if len(seen) < samples {
+		if len(seen) < samples/2 {
 			before = of(slices.MaxFunc(early, byUse))
 		}
 		t.Logf("%s: %d in the second quarter, %d in the last", what, before, after)
