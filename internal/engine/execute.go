@@ -156,11 +156,7 @@ func (x *execution) run(ctx context.Context) (Outcome, error) {
 			return Outcome{}, x.set(statement.Option)
 		}
 	}
-	makeReport := x.report
-	if describe, ok := x.Statement.(*ast.Describe); ok && describe.File != nil {
-		makeReport = func() (*report, error) { return x.describeFile(describe.File) }
-	}
-	report, err := makeReport()
+	report, err := x.report()
 	if err == nil && x.Check != nil {
 		err = x.Check(Outline{Bounded: true, Fields: report.fields})
 	}

@@ -46,6 +46,9 @@ func (x *execution) report() (*report, error) {
 		graph, err := x.plan(statement.Statement)
 		return list("result", planner.Explain(graph)), err
 	case *ast.Describe:
+		if statement.File != nil {
+			return x.describeFile(statement.File)
+		}
 		return x.describe(statement.Name)
 	case *ast.Show:
 		r, err := x.show(statement)
