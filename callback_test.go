@@ -74,7 +74,7 @@ func TestACallbackThatDoesNotReturnFailsOnlyItsView(t *testing.T) {
 					engine := openFragile(t, breakDown)
 					require.NoError(t, engine.Exec(ctx, `CREATE MATERIALIZED VIEW v AS `+c.sql, freshet.Set("restart-strategy.fixed-delay.attempts", "0")))
 					for _, second := range []int{100, 101, 200, 0} {
-						insertInto(t, engine, "signals", row{how, 1, atSecond(second)})
+						put(t, engine, "signals", row{how, 1, atSecond(second)})
 						synctest.Wait()
 					}
 					_ = engine.Checkpoint(ctx) // which may tell of the failure

@@ -193,3 +193,41 @@ func (r *recorder) Close() error {
 	r.events = append(r.events, "close")
 	return nil
 }
+
+func put(t *testing.T, engine *freshet.Engine, table string, rows ...row) {
+	t.Helper()
+	require.NoError(t, writer(t, engine, table).Insert(t.Context(), rows...))
+}
+
+func openView(t *testing.T, engine *freshet.Engine, name string) *freshet.View[row] {
+	t.Helper()
+	view, err := freshet.OpenView[row](engine, name)
+	require.NoError(t, err)
+	return view
+}
+
+func scanned(t *testing.T, view freshet.ViewReader[row], r freshet.Range) (lines []string) {
+	t.Helper()
+	for found, err := range view.Scan(r) {
+		require.NoError(t, err)
+		lines = append(lines, fmt.Sprint(found))
+	}
+	return lines
+}
+
+// viewRows flushes the engine, and returns a view's rows in order.
+func viewRows(t *testing.T, engine *freshet.Engine, name string) []string {
+	t.Helper()
+	require.NoError(t, engine.Flush(t.Context()))
+	return scanned(t, openView(t, engine, name), freshet.Range{})
+}
+
+// stepper returns a function that reads a result's next step.
+func stepper(t *testing.T, result *freshet.Result[row]) func() (string, error) {
+	next, stop := iter.Pull2(result.Steps())
+	t.Cleanup(stop)
+	return func() (string, error) {
+		step, err, _ := next()
+		return fmt.Sprint(step), err
+	}
+}

@@ -56,9 +56,9 @@ func TestAProcessResumesAtAnotherParallelism(t *testing.T) {
 	for i, part := range slices.Collect(slices.Chunk(signals, 60)) {
 		engine := declareKept(t, folder, []int{1, 4, 2, 3}[i], findBursts, burstsByWindow)
 		require.NoError(t, engine.Start(t.Context()))
-		insertInto(t, engine, "signals", part[:30]...)
+		put(t, engine, "signals", part[:30]...)
 		require.NoError(t, engine.Checkpoint(t.Context()))
-		insertInto(t, engine, "signals", part[30:]...)
+		put(t, engine, "signals", part[30:]...)
 		crashAfterCheckpoint(t, engine)
 	}
 	engine := declareKept(t, folder, 2, findBursts, burstsByWindow)
@@ -72,14 +72,14 @@ func TestBroadcastStateIsRestoredToEveryInstance(t *testing.T) {
 	folder := t.TempDir()
 	engine := declareKept(t, folder, 2, checkLimits("limits"), sql)
 	require.NoError(t, engine.Start(t.Context()))
-	insertInto(t, engine, "limits", row{"gone", 1}, row{"low", 5})
+	put(t, engine, "limits", row{"gone", 1}, row{"low", 5})
 	require.NoError(t, engine.Checkpoint(t.Context()))
 	require.NoError(t, writer(t, engine, "limits").Delete(t.Context(), row{"gone", nil}))
 	crashAfterCheckpoint(t, engine)
 
 	engine = declareKept(t, folder, 5, checkLimits("limits"), sql)
 	require.NoError(t, engine.Start(t.Context()))
-	insertInto(t, engine, "signals", signalsOfManyKeys(6, 1)...)
+	put(t, engine, "signals", signalsOfManyKeys(6, 1)...)
 	assert.Equal(t, []string{"+I [low 20]"}, keptRows(t, engine))
 }
 
@@ -94,7 +94,7 @@ func TestProcessingTimersSurviveARestartAndChangedStateIsRefused(t *testing.T) {
 	folder, clock := t.TempDir(), timeattr.NewManualClock(atSecond(0))
 	engine := declareKept(t, folder, 1, remindAfterAMinute[int], sql, freshet.WithClock(clock))
 	require.NoError(t, engine.Start(t.Context()))
-	insertInto(t, engine, "signals", row{"a", 1, atSecond(0)})
+	put(t, engine, "signals", row{"a", 1, atSecond(0)})
 	crashAfterCheckpoint(t, engine)
 
 	engine = declareKept(t, folder, 1, remindAfterAMinute[string], sql, freshet.WithClock(clock))

@@ -29,13 +29,13 @@ func TestAProcessingTimerOfAnIdleFunctionHoldsNoTimeBack(t *testing.T) {
 	})
 	out := follow(t, engine, `WITH every_row AS (SELECT * FROM fn UNION ALL SELECT * FROM signals)
 		SELECT k, COUNT(*) FROM TUMBLE(TABLE every_row, DESCRIPTOR(ts), INTERVAL '10' SECOND) GROUP BY window_start, window_end, k`)
-	insertInto(t, engine, "quiet", row{"a", 1, atSecond(0)})
+	put(t, engine, "quiet", row{"a", 1, atSecond(0)})
 	for _, pause := range []time.Duration{10 * time.Second, time.Minute} {
 		out.expect()
 		clock.Advance(pause)
 	}
 	out.expect()
-	insertInto(t, engine, "signals", row{"b", 1, atSecond(100)})
+	put(t, engine, "signals", row{"b", 1, atSecond(100)})
 	out.expect("+I [a 1]")
 }
 
@@ -56,7 +56,7 @@ func TestRowsWaitForAViewOfRulesToLoad(t *testing.T) {
 			createProcess(t, engine, checkLimits("rules"))
 			require.NoError(t, engine.Exec(t.Context(), `CREATE MATERIALIZED VIEW breaches AS `+sql))
 			require.NoError(t, engine.Start(t.Context()))
-			insertInto(t, engine, "signals", signalsOfManyKeys(6, 1)...)
+			put(t, engine, "signals", signalsOfManyKeys(6, 1)...)
 			checkpointed := make(chan error)
 			go func() { checkpointed <- engine.Checkpoint(t.Context()) }()
 			synctest.Wait()
@@ -87,7 +87,7 @@ func TestAProcessBetweenViewsShowsWholeCommits(t *testing.T) {
 		})
 	})
 	transfer := func(n int) {
-		insertInto(t, engine, "moves", row{strconv.Itoa(n % 10), n}, row{strconv.Itoa(n % 7), -n})
+		put(t, engine, "moves", row{strconv.Itoa(n % 10), n}, row{strconv.Itoa(n % 7), -n})
 	}
 	transfer(8)
 	require.NoError(t, engine.Exec(t.Context(), `CREATE MATERIALIZED VIEW total AS SELECT COALESCE(SUM(amount), 0) FROM fn`))
@@ -97,7 +97,7 @@ func TestAProcessBetweenViewsShowsWholeCommits(t *testing.T) {
 		transfer(n)
 		require.Equal(t, []string{"[0]"}, scanned(t, total, freshet.Range{}))
 	}
-	insertInto(t, engine, "moves", row{"1", 21})
+	put(t, engine, "moves", row{"1", 21})
 	assert.Equal(t, []string{"[42]"}, viewRows(t, engine, "total"))
 	require.ErrorContains(t, engine.Exec(t.Context(), `DROP MATERIALIZED VIEW balances`), "total")
 }
@@ -120,7 +120,7 @@ func TestProcessStateCountsTowardsABudgetAlsoAfterARestore(t *testing.T) {
 		return engine
 	}
 	engine := start("4 MB")
-	insertInto(t, engine, "signals", row{"a", 2000, atSecond(0)})
+	put(t, engine, "signals", row{"a", 2000, atSecond(0)})
 	require.NoError(t, engine.Flush(t.Context()))
 	assert.InEpsilon(t, 2_000_000, engine.Status().MemoryBytes, 0.3)
 	crashAfterCheckpoint(t, engine)
@@ -135,7 +135,7 @@ func TestProcessStateCountsTowardsABudgetAlsoAfterARestore(t *testing.T) {
 	crashAfterCheckpoint(t, engine)
 
 	engine = start("4 MB")
-	insertInto(t, engine, "signals", row{"a", 1, atSecond(0)})
+	put(t, engine, "signals", row{"a", 1, atSecond(0)})
 	assert.Equal(t, []string{"[2000]", "[2001]"}, viewRows(t, engine, "v"))
 }
 
@@ -194,7 +194,7 @@ func TestGoFunctionsInViewsGoOnAfterARestart(t *testing.T) {
 		require.NoError(t, engine.Exec(t.Context(), `CREATE MATERIALIZED VIEW tickets AS
 			SELECT ticket, COUNT(*) FROM (SELECT ticket(SUM(n)) AS ticket FROM signals GROUP BY k) GROUP BY ticket`))
 		require.NoError(t, engine.Start(t.Context()))
-		insertInto(t, engine, "signals", signals[part*40:][:40]...)
+		put(t, engine, "signals", signals[part*40:][:40]...)
 	}
 	require.NoError(t, writer(t, engine, "signals").AdvanceWatermark(atSecond(1000)))
 	for i, sql := range queries {

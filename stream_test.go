@@ -197,7 +197,7 @@ func TestSendToEndsWhetherOrNotAnyoneReceives(t *testing.T) {
 				engine := open(t, `CREATE TABLE t (n INT)`)
 				result, out := query(t, engine, `SELECT * FROM t`), make(chan changelog.Change[row])
 				if input != "quiet" {
-					insertInto(t, engine, "t", row{1})
+					put(t, engine, "t", row{1})
 				}
 				if input == "ended" {
 					require.NoError(t, writer(t, engine, "t").EndOfInput())
@@ -227,7 +227,7 @@ func TestSendToLosesNothingAtShutdown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		engine := open(t, `CREATE TABLE t (n INT)`)
 		result, out := query(t, engine, `SELECT * FROM t`), make(chan changelog.Change[row])
-		insertInto(t, engine, "t", row{1}, row{2})
+		put(t, engine, "t", row{1}, row{2})
 		outcome := outcomeOf(func() error { return result.SendTo(t.Context(), out) })
 		require.NoError(t, engine.Shutdown(t.Context()))
 		synctest.Wait()
@@ -243,6 +243,6 @@ func TestSendToLosesNothingAtShutdown(t *testing.T) {
 func TestSendToReportsAFailure(t *testing.T) {
 	engine := open(t, `CREATE TABLE t (n INT)`)
 	result := query(t, engine, `SELECT 1 / n FROM t`)
-	insertInto(t, engine, "t", row{0})
+	put(t, engine, "t", row{0})
 	assert.ErrorIs(t, result.SendTo(t.Context(), make(chan changelog.Change[row])), freshet.ErrBadValue)
 }
