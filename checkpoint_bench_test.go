@@ -1,8 +1,6 @@
 package freshet_test
 
 import (
-	"context"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -14,28 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/freshet-sql/freshet"
+	"github.com/freshet-sql/freshet/internal/checkpoint/storagetest"
 	"github.com/freshet-sql/freshet/storage"
 )
-
-// metered is a storage that counts the bytes written to it, compaction included.
-type metered struct {
-	storage.Storage
-	written atomic.Int64
-}
-
-type meter struct {
-	io.Writer
-	count *atomic.Int64
-}
-
-func (m meter) Write(p []byte) (int, error) {
-	m.count.Add(int64(len(p)))
-	return m.Writer.Write(p)
-}
-
-func (m *metered) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
-	return m.Storage.Write(ctx, name, func(w io.Writer) error { return fill(meter{w, &m.written}) })
-}
 
 // BenchmarkCheckpoint changes 1% of 10 million keys before each checkpoint. A pause is how long
 // one row takes from Insert to the end of Flush while the checkpoint is being taken. Give it -benchtime 100x.
@@ -44,7 +23,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 	type event struct{ K, V int64 }
 	for _, form := range []string{"job", "view"} {
 		b.Run(form, func(b *testing.B) {
-			ctx, disk := b.Context(), &metered{Storage: storage.Dir(b.TempDir())}
+			ctx, disk := b.Context(), &storagetest.Metered{Storage: storage.Dir(b.TempDir())}
 			start := func() (*freshet.Engine, *freshet.Writer[event]) {
 				engine, err := freshet.Open(freshet.WithCheckpoints(disk, 0))
 				require.NoError(b, err)
@@ -75,7 +54,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 				write(func(i int) int64 { return int64(first + i) })
 			}
 			require.NoError(b, engine.Checkpoint(ctx))
-			full, longest := disk.written.Swap(0), time.Duration(0)
+			full, longest := disk.Written.Swap(0), time.Duration(0)
 
 			for b.Loop() {
 				write(func(int) int64 { return random.Int64N(keys) })
@@ -94,7 +73,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 				taking.Wait()
 			}
 			require.NoError(b, engine.Shutdown(ctx))
-			b.ReportMetric(100*float64(disk.written.Load())/float64(b.N)/float64(full), "%-of-full-written")
+			b.ReportMetric(100*float64(disk.Written.Load())/float64(b.N)/float64(full), "%-of-full-written")
 			b.ReportMetric(longest.Seconds()*1000, "longest-pause-ms")
 
 			began := time.Now()

@@ -1,44 +1,27 @@
 package checkpoint
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/freshet-sql/freshet/internal/checkpoint/storagetest"
 	"github.com/freshet-sql/freshet/internal/durable/disktest"
 	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/storage"
 )
 
 // metered counts the bytes written to a storage's data files.
-type metered struct {
-	storage.Storage
-	written atomic.Int64
-}
-
-type meter struct {
-	io.Writer
-	written *atomic.Int64
-}
-
-func (m meter) Write(b []byte) (int, error) {
-	m.written.Add(int64(len(b)))
-	return m.Writer.Write(b)
-}
-
-func (m *metered) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
-	if kind, _ := parseName(name); kind != dataFile {
-		return m.Storage.Write(ctx, name, fill)
-	}
-	return m.Storage.Write(ctx, name, func(w io.Writer) error { return fill(meter{w, &m.written}) })
+func metered(in storage.Storage) *storagetest.Metered {
+	return &storagetest.Metered{Storage: in, Skips: func(name string) bool {
+		kind, _ := parseName(name)
+		return kind != dataFile
+	}}
 }
 
 // stageKeys stages count small entries, with the keys that key gives.
@@ -73,15 +56,15 @@ func TestWritesAndSpaceFollowTheState(t *testing.T) {
 	}
 	const keys, checkpoints = 30_000, 160
 	disk := disktest.New()
-	in := &metered{Storage: on(disk)}
+	in := metered(on(disk))
 	s, change := loaded(t, in, keys)
-	full := in.written.Swap(0)
+	full := in.Written.Swap(0)
 	for range checkpoints {
 		change()
 		require.Less(t, disk.Size(), 3*full)
 		require.Less(t, len(filesOfKind(t, in, dataFile)), 24)
 	}
-	assert.Less(t, float64(in.written.Load())/checkpoints/float64(full), 0.045)
+	assert.Less(t, float64(in.Written.Load())/checkpoints/float64(full), 0.045)
 
 	stageKeys(s, keys-10, inOrder, true)
 	for range 3 {
@@ -123,13 +106,13 @@ const benchmarkKeys = 10_000_000
 
 // BenchmarkCommit changes 1% of the keys for each checkpoint. Run it for a multiple of 50, the period of whole merges.
 func BenchmarkCommit(b *testing.B) {
-	in := &metered{Storage: storage.Dir(b.TempDir())}
+	in := metered(storage.Dir(b.TempDir()))
 	_, change := loaded(b, in, benchmarkKeys)
-	full := in.written.Swap(0)
+	full := in.Written.Swap(0)
 	for b.Loop() {
 		change()
 	}
-	b.ReportMetric(100*float64(in.written.Load())/float64(b.N)/float64(full), "%written/op")
+	b.ReportMetric(100*float64(in.Written.Load())/float64(b.N)/float64(full), "%written/op")
 }
 
 // BenchmarkRead reads a state with as many changes on top as compaction allows.
@@ -151,7 +134,7 @@ func BenchmarkRead(b *testing.B) {
 
 func TestTransactionsOfASinkAreWrittenOnce(t *testing.T) {
 	const size, rounds = 3 * bufferSize, 6
-	in := &metered{Storage: storage.Dir(t.TempDir())}
+	in := metered(storage.Dir(t.TempDir()))
 	s := open(t, in, Options{})
 	s.limits = defaultLimits()
 	sink, data := owner("j", "op"), strings.Repeat("x", size)
@@ -167,7 +150,7 @@ func TestTransactionsOfASinkAreWrittenOnce(t *testing.T) {
 		commit(t, s)
 		s.settle()
 	}
-	assert.InEpsilon(t, size*rounds, in.written.Load(), 0.01)
+	assert.InEpsilon(t, size*rounds, in.Written.Load(), 0.01)
 
 	var left []byte
 	require.NoError(t, s.Read(t.Context(), sink.Name, "op", func(entries []saved.Entry) error {
