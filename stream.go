@@ -9,7 +9,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
@@ -17,6 +16,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/engine"
 	"github.com/freshet-sql/freshet/internal/govalue"
+	"github.com/freshet-sql/freshet/internal/quote"
 	"github.com/freshet-sql/freshet/internal/result"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
@@ -92,7 +92,7 @@ func (spec TableSpec) watermark(fields []changelog.Field) (*ast.Watermark, error
 	if err := govalue.MakeEventTime(fields, spec.EventTime); err != nil {
 		return nil, err
 	}
-	column := "`" + strings.ReplaceAll(spec.EventTime, "`", "``") + "`"
+	column := quote.Name(spec.EventTime)
 	request, err := parseOne("CreateTable", fmt.Sprintf("CREATE TABLE t (%s TIMESTAMP(3), WATERMARK FOR %[1]s AS %[1]s - INTERVAL '%d.%03d' SECOND(10, 3))",
 		column, spec.Delay/time.Second, spec.Delay.Milliseconds()%1000), nil)
 	if err != nil {

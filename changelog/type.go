@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/freshet-sql/freshet/internal/quote"
 )
 
 // TypeID names a SQL type apart from its parameters.
@@ -95,7 +97,7 @@ func (t Type) String() string {
 		for i, field := range t.Fields {
 			parts[i] = field.Type.String()
 			if t.ID == TypeRow {
-				parts[i] = "`" + strings.ReplaceAll(field.Name, "`", "``") + "` " + parts[i]
+				parts[i] = quote.Name(field.Name) + " " + parts[i]
 			}
 			if field.NotNull {
 				parts[i] += " NOT NULL"

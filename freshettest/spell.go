@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/quote"
 	"github.com/freshet-sql/freshet/internal/types"
 )
 
@@ -37,7 +38,7 @@ func spell(value any, t changelog.Type) string {
 	case bool:
 		return strings.ToUpper(strconv.FormatBool(value))
 	case string:
-		return "'" + strings.ReplaceAll(value, "'", "''") + "'"
+		return quote.Text(value)
 	case []byte:
 		return fmt.Sprintf("x'%x'", value)
 	case float64:

@@ -12,6 +12,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/govalue"
+	"github.com/freshet-sql/freshet/internal/quote"
 	"github.com/freshet-sql/freshet/sql"
 )
 
@@ -75,7 +76,7 @@ func Names(at diag.Pos, separator string, names ...string) Text {
 		if name == "" {
 			return Failed(at.Errorf("a name cannot be empty"))
 		}
-		quoted[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+		quoted[i] = quote.Name(name)
 	}
 	return made(at, strings.Join(quoted, separator))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/fed"
+	"github.com/freshet-sql/freshet/internal/quote"
 	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/settings"
 )
@@ -119,10 +120,10 @@ func (e *Engine) checkClaims(store *checkpoint.Store, expected []checkpoint.Name
 
 func dropStatement(name checkpoint.Name) string {
 	if name.Kind == checkpoint.Job {
-		return "DROP JOB IF EXISTS " + quoteText(name.Name)
+		return "DROP JOB IF EXISTS " + quote.Text(name.Name)
 	}
 	kind := map[checkpoint.Kind]string{checkpoint.View: "MATERIALIZED VIEW", checkpoint.Table: "TABLE"}[name.Kind]
-	return fmt.Sprintf("DROP %s IF EXISTS %s", kind, strings.ReplaceAll(quoteName(name.Name), ".", "`.`"))
+	return fmt.Sprintf("DROP %s IF EXISTS %s", kind, strings.ReplaceAll(quote.Name(name.Name), ".", "`.`"))
 }
 
 func tableName(table *fed.Table) checkpoint.Name {

@@ -12,6 +12,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/checkpoint"
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/quote"
 	"github.com/freshet-sql/freshet/internal/saved"
 	"github.com/freshet-sql/freshet/internal/view"
 	"github.com/freshet-sql/freshet/sql"
@@ -171,7 +172,7 @@ func (e *Engine) loadView(ctx context.Context, store *checkpoint.Store, name che
 func tableOf(shape *saved.Shape) (table *catalog.Table, key []int, err error) {
 	var columns []string
 	for _, column := range shape.Added {
-		columns = append(columns, quoteName(column.Name)+" "+column.Type)
+		columns = append(columns, quote.Name(column.Name)+" "+column.Type)
 	}
 	script, err := sql.Parse(diag.NewScript("CREATE TABLE t " + block(columns)))
 	if err != nil || len(script.Statements) != 1 {

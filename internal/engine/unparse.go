@@ -10,6 +10,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/quote"
 )
 
 // createStatement writes the statement that would declare a table or view again, laid out as Flink does.
@@ -17,7 +18,7 @@ func (x *execution) createStatement(object catalog.Object) string {
 	if view, ok := object.(*catalog.View); ok {
 		var columns []string
 		for _, field := range view.Fields {
-			columns = append(columns, quoteName(field.Name))
+			columns = append(columns, quote.Name(field.Name))
 		}
 		return createHead(view.Header, "VIEW", columns) + "AS " + diag.RedactHints(view.Text) + "\n"
 	}
@@ -33,10 +34,10 @@ func (x *execution) createStatement(object catalog.Object) string {
 		return createHead(table.Header, "MATERIALIZED VIEW", parts) + "AS " + diag.RedactHints(view.Text) + "\n"
 	}
 	if w := table.Watermark; w != nil {
-		parts = append(parts, "WATERMARK FOR "+quoteName(w.Column.Text)+" AS "+w.Text)
+		parts = append(parts, "WATERMARK FOR "+quote.Name(w.Column.Text)+" AS "+w.Text)
 	}
 	if key := table.PrimaryKey; len(key) > 0 {
-		parts = append(parts, fmt.Sprintf("CONSTRAINT %s PRIMARY KEY (%s) NOT ENFORCED", quoteName("PK_"+strings.Join(key, "_")), quoteNames(key)))
+		parts = append(parts, fmt.Sprintf("CONSTRAINT %s PRIMARY KEY (%s) NOT ENFORCED", quote.Name("PK_"+strings.Join(key, "_")), quoteNames(key)))
 	}
 	text := createHead(table.Header, "TABLE", parts)
 	if len(table.PartitionedBy) > 0 {
@@ -44,7 +45,7 @@ func (x *execution) createStatement(object catalog.Object) string {
 	}
 	shown := x.shownOptions(table)
 	for _, key := range slices.Sorted(maps.Keys(shown)) {
-		options = append(options, quoteText(key)+" = "+quoteText(shown[key]))
+		options = append(options, quote.Text(key)+" = "+quote.Text(shown[key]))
 	}
 	if options != nil {
 		text += "WITH " + block(options)
@@ -57,9 +58,9 @@ func createHead(header catalog.Header, kind string, parts []string) string {
 		kind = "TEMPORARY " + kind
 	}
 	text := fmt.Sprintf("CREATE %s %s.%s.%s %s", kind,
-		quoteName(catalog.DefaultCatalog), quoteName(header.Name.Database), quoteName(header.Name.Object), block(parts))
+		quote.Name(catalog.DefaultCatalog), quote.Name(header.Name.Database), quote.Name(header.Name.Object), block(parts))
 	if header.Comment != "" {
-		text += "COMMENT " + quoteText(header.Comment) + "\n"
+		text += "COMMENT " + quote.Text(header.Comment) + "\n"
 	}
 	return text
 }
@@ -67,7 +68,7 @@ func createHead(header catalog.Header, kind string, parts []string) string {
 func block(lines []string) string { return "(\n  " + strings.Join(lines, ",\n  ") + "\n)\n" }
 
 func columnDefinition(column ast.ColumnDef) string {
-	words := []string{quoteName(column.Name.Text)}
+	words := []string{quote.Name(column.Name.Text)}
 	if column.Computed == nil {
 		words = append(words, fullTypeName(column.Type))
 	}
@@ -78,7 +79,7 @@ func columnDefinition(column ast.ColumnDef) string {
 		words = append(words, origin)
 	}
 	if column.Comment != "" {
-		words = append(words, "COMMENT", quoteText(column.Comment))
+		words = append(words, "COMMENT", quote.Text(column.Comment))
 	}
 	return strings.Join(words, " ")
 }
@@ -100,7 +101,7 @@ func columnOrigin(column ast.ColumnDef) string {
 	}
 	text := "METADATA"
 	if column.Metadata != column.Name.Text {
-		text += " FROM " + quoteText(column.Metadata)
+		text += " FROM " + quote.Text(column.Metadata)
 	}
 	if column.Virtual {
 		text += " VIRTUAL"
@@ -108,17 +109,13 @@ func columnOrigin(column ast.ColumnDef) string {
 	return text
 }
 
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 func quoteNames(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		quoted[i] = quoteName(name)
+		quoted[i] = quote.Name(name)
 	}
 	return strings.Join(quoted, ", ")
 }
-
-func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // shownOptions returns a table's options without their secrets. Any option that its connector does not know may be a misspelt one.
 func (x *execution) shownOptions(table *catalog.Table) map[string]string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/format/display"
+	"github.com/freshet-sql/freshet/internal/quote"
 	"github.com/freshet-sql/freshet/internal/types"
 )
 
@@ -110,7 +111,7 @@ func (d *Description) literal(l *expr.Literal) string {
 	}
 	text := string(display.Append(nil, l.Value, l.DataType))
 	if types.IsText(l.DataType) {
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+		return quote.Text(text)
 	}
 	return text
 }
