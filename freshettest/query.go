@@ -10,6 +10,7 @@ import (
 
 	"github.com/freshet-sql/freshet"
 	"github.com/freshet-sql/freshet/changelog"
+	"github.com/freshet-sql/freshet/internal/types"
 )
 
 // Query is a running query whose changes are recorded. If it fails, so does the test.
@@ -197,11 +198,7 @@ func without(rows, others []string) (rest []string) {
 }
 
 func (q *Query) heading() string {
-	var names []string
-	for _, column := range q.result.Columns() {
-		names = append(names, column.Name)
-	}
-	return "(" + strings.Join(names, ", ") + ")"
+	return "(" + strings.Join(types.Names(q.result.Columns()), ", ") + ")"
 }
 
 func listing(title string, lines []string) string {

@@ -22,13 +22,7 @@ var _ interface {
 	driver.RowsColumnTypeScanType
 } = (*rows)(nil)
 
-func (c columns) Columns() []string {
-	names := make([]string, len(c))
-	for i, column := range c {
-		names[i] = column.Name
-	}
-	return names
-}
+func (c columns) Columns() []string { return types.Names(c) }
 
 func (c columns) ColumnTypeDatabaseTypeName(i int) string { return c[i].Type.ID.String() }
 

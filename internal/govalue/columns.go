@@ -25,7 +25,7 @@ func FieldsOf[T any]() ([]changelog.Field, error) {
 // MakeEventTime gives one of the columns from [FieldsOf] the type of a time attribute.
 // The error matches [diag.ErrInvalid].
 func MakeEventTime(fields []changelog.Field, name string) error {
-	names := namesOf(fields)
+	names := types.Names(fields)
 	switch at := slices.Index(names, name); {
 	case at < 0:
 		return diag.Errorf(diag.ErrInvalid, "unknown column %s for the event time%s", diag.Quote(name), diag.Suggest(name, names))

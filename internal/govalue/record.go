@@ -9,6 +9,7 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/types"
 )
 
 // member is a field of a struct, or of a struct embedded in it.
@@ -130,17 +131,9 @@ func matchStruct(t reflect.Type, columns []changelog.Field) ([]member, error) {
 	}
 	if len(unused) > 0 {
 		return nil, fmt.Errorf("the field %s of %s matches none of the columns %s; tag it `sql:\"-\"` to leave it out",
-			unused[0].goName, t, strings.Join(namesOf(columns), ", "))
+			unused[0].goName, t, strings.Join(types.Names(columns), ", "))
 	}
 	return matched, nil
-}
-
-func namesOf(columns []changelog.Field) []string {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = column.Name
-	}
-	return names
 }
 
 // splitter returns the value for each column of a row that is a slice or a map. It may use scratch,
@@ -170,7 +163,7 @@ type keyIndex struct {
 }
 
 func newKeyIndex(columns []changelog.Field) *keyIndex {
-	k := &keyIndex{names: namesOf(columns), exact: map[string]int{}, folded: map[string]int{}}
+	k := &keyIndex{names: types.Names(columns), exact: map[string]int{}, folded: map[string]int{}}
 	for i, name := range k.names {
 		k.exact[name] = i
 		if _, taken := k.folded[fold(name)]; taken {

@@ -67,6 +67,15 @@ func Of(fields []Field) []Type {
 	return all
 }
 
+// Names returns the name of each field.
+func Names(fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
 // Element returns the element type of an ARRAY or MULTISET.
 func Element(t Type) Type { return t.Fields[0].Type }
 
