@@ -57,7 +57,7 @@ func Parse(script *diag.Script) (*ast.Script, error) {
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	parsed.Params, parsed.TypeNames, parsed.FieldNames = r.params, r.typeNames, r.fieldNames
+	parsed.TypeNames, parsed.FieldNames = r.typeNames, r.fieldNames
 	return parsed, nil
 }
 

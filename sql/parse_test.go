@@ -3,6 +3,7 @@ package sql_test
 import (
 	"errors"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,10 +34,10 @@ func TestNodesPointAtTheirText(t *testing.T) {
 	}
 }
 
-func TestParamsAreCountedThroughTheScript(t *testing.T) {
+func TestParamsAreNumberedThroughTheScript(t *testing.T) {
 	parsed, err := sql.Parse(diag.NewScript("SELECT ?, '?' FROM t MATCH_RECOGNIZE (PATTERN (A? B) DEFINE A AS ?); TABLE t LIMIT ? -- ?"))
 	require.NoError(t, err)
-	assert.Equal(t, 3, parsed.Params)
+	assert.Equal(t, []string{"?0", "?1", "?2"}, regexp.MustCompile(`\?\d+`).FindAllString(dump(parsed.Statements[0])+dump(parsed.Statements[1]), -1))
 }
 
 func TestScriptWithoutStatements(t *testing.T) {

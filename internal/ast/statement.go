@@ -9,8 +9,7 @@ import (
 type Script struct {
 	Statements []Statement
 	// Shown holds the text of each statement as it may be shown to anyone: without options or comments.
-	Shown  []string
-	Params int // how many ? it holds
+	Shown []string
 	// Texts holds the text of each statement as it was written, and of each INSERT in a statement set.
 	Texts map[Statement]string
 	// TypeNames and FieldNames hold the words in its types, of which the tree keeps only the meaning.

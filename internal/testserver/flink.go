@@ -22,7 +22,7 @@ func Flink() (*cluster.Installation, error) {
 	home := os.Getenv("FLINK_HOME")
 	if home == "" {
 		var err error
-		if home, err = Unpack("apache-flink-libraries", flinkVersion); err != nil {
+		if home, err = unpack("apache-flink-libraries", flinkVersion); err != nil {
 			return nil, fmt.Errorf("FLINK_HOME is not set, and Flink could not be installed from conda-forge: %w", err)
 		}
 	}

@@ -48,8 +48,8 @@ func (p Program) install() (string, error) {
 	return filepath.Join(prefix, "bin", p.Name), nil
 }
 
-// Unpack puts a conda-forge package in the user's cache folder, without those that it depends on, and returns its folder.
-func Unpack(name, version string) (string, error) { return install(name, version, "--no-deps") }
+// unpack puts a conda-forge package in the user's cache folder, without those that it depends on, and returns its folder.
+func unpack(name, version string) (string, error) { return install(name, version, "--no-deps") }
 
 func install(name, version string, flags ...string) (string, error) {
 	micromamba, err := exec.LookPath("micromamba")

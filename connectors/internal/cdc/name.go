@@ -11,11 +11,11 @@ import (
 // Name names a table in a database. Schema is empty where databases have none.
 type Name struct{ Database, Schema, Table string }
 
-// Namespace returns the name of what directly holds the table.
-func (n Name) Namespace() string { return cmp.Or(n.Schema, n.Database) }
+// namespace returns the name of what directly holds the table.
+func (n Name) namespace() string { return cmp.Or(n.Schema, n.Database) }
 
 // String spells the name for a message.
-func (n Name) String() string { return diag.Quote(n.Namespace() + "." + n.Table) }
+func (n Name) String() string { return diag.Quote(n.namespace() + "." + n.Table) }
 
 // Pattern matches a name that equals its text, or that its text matches in full as a regular expression.
 type Pattern struct {

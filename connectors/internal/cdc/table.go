@@ -160,7 +160,7 @@ func (t *Table) Address() string { return net.JoinHostPort(t.Host, strconv.Itoa(
 
 // Matches reports whether a table of the database is one that t stands for.
 func (t *Table) Matches(name Name) bool {
-	return t.Namespaces.Matches(name.Namespace()) && t.Tables.Matches(name.Table)
+	return t.Namespaces.Matches(name.namespace()) && t.Tables.Matches(name.Table)
 }
 
 // NotFound is the error for a database that has no table for t.

@@ -27,8 +27,7 @@ type node struct {
 	// children read the fields of a ROW, the element of an ARRAY, or a map's key and value.
 	children []*node
 
-	name   string // of a ROW's field
-	key    string // the name as it usually stands in the text, with quotes and colon
+	key    string // the name of a ROW's field as it usually stands in the text, with quotes and colon
 	unread bool   // the query does not need the field
 	byName map[string]int
 
@@ -52,7 +51,7 @@ func newNode(t types.Type, path string) *node {
 		n.values, n.seen = make([]vec.Value, len(t.Fields)), make([]bool, len(t.Fields))
 		for i, field := range t.Fields {
 			child := newNode(field.Type, strings.TrimPrefix(path+"."+field.Name, "."))
-			child.name, child.key = field.Name, string(appendQuoted(nil, field.Name, false))+":"
+			child.key = string(appendQuoted(nil, field.Name, false)) + ":"
 			n.children, n.byName[field.Name] = append(n.children, child), i
 		}
 	}
