@@ -29,7 +29,7 @@ const (
 
 func TestSnapshotThenLogThenResume(t *testing.T) {
 	d := newDatabase(t, createItems, "CREATE TABLE `a``b; (` (`x``y` INT)", "CREATE TABLE other (id INT)", "INSERT INTO items VALUES (1, 'a')")
-	tables := []connectors.SharedTable{d.declare("items", itemColumns), d.declare("a`b; (", "`X``Y` INT")}
+	tables := []connectors.SharedTable{d.Declare("items", itemColumns), d.Declare("a`b; (", "`X``Y` INT")}
 	feed := &cdctest.Feed{}
 	reading := cdctest.Follow(t, feed, tables...)
 	reading.Expect("+I [1 a]")
@@ -56,7 +56,7 @@ func TestHandOverHasNoGapOrRepeat(t *testing.T) {
 	// They all have one server id, and must not push each other out.
 	var readings []*cdctest.Reading
 	for range 8 {
-		readings = append(readings, d.follow("t", "id INT", "'server-id' = '5400'"))
+		readings = append(readings, d.Follow("t", "id INT", "'server-id' = '5400'"))
 	}
 	stop()
 	result, err := d.conn.Execute("INSERT INTO t () VALUES ()")
@@ -68,7 +68,7 @@ func TestHandOverHasNoGapOrRepeat(t *testing.T) {
 
 func TestOnlyWhatWasCommittedIsEmitted(t *testing.T) {
 	d := newDatabase(t, createItems)
-	table, feed := d.declare("items", itemColumns), &cdctest.Feed{}
+	table, feed := d.Declare("items", itemColumns), &cdctest.Feed{}
 	reading := cdctest.Follow(t, feed, table)
 
 	d.exec("BEGIN", "INSERT INTO items VALUES (1, 'kept')", "SAVEPOINT s", "INSERT INTO items VALUES (2, 'undone')", "ROLLBACK TO S", "COMMIT")
@@ -89,28 +89,28 @@ func TestOnlyWhatWasCommittedIsEmitted(t *testing.T) {
 func TestStartupModes(t *testing.T) {
 	d := newDatabase(t, createItems, "INSERT INTO items VALUES (1, 'a')")
 	var first position
-	require.NoError(t, json.Unmarshal([]byte(d.follow("items", itemColumns).Position()), &first))
+	require.NoError(t, json.Unmarshal([]byte(d.Follow("items", itemColumns).Position()), &first))
 	d.exec("INSERT INTO items VALUES (2, 'b')")
 
-	once := d.follow("items", itemColumns, "'scan.startup.mode' = 'snapshot'")
+	once := d.Follow("items", itemColumns, "'scan.startup.mode' = 'snapshot'")
 	require.NoError(t, once.Err())
 	once.Expect("+I [1 a]", "+I [2 b]")
-	again := cdctest.Follow(t, once.Feed, d.declare("items", itemColumns, "'scan.startup.mode' = 'snapshot'"))
+	again := cdctest.Follow(t, once.Feed, d.Declare("items", itemColumns, "'scan.startup.mode' = 'snapshot'"))
 	require.NoError(t, again.Err())
 	require.Empty(t, again.Changes())
 
-	latest := d.follow("items", itemColumns, "'scan.startup.mode' = 'latest-offset'", "'debezium.database.ssl.mode' = 'disabled'")
+	latest := d.Follow("items", itemColumns, "'scan.startup.mode' = 'latest-offset'", "'debezium.database.ssl.mode' = 'disabled'")
 	d.exec("INSERT INTO items VALUES (3, 'c')")
 	latest.Expect("+I [3 c]")
-	d.follow("items", itemColumns, "'scan.startup.mode' = 'earliest-offset'").Expect("+I [1 a]", "+I [2 b]", "+I [3 c]")
-	d.follow("items", itemColumns, fmt.Sprintf("'scan.startup.mode' = 'specific-offset', 'scan.startup.specific-offset.file' = '%s', "+
+	d.Follow("items", itemColumns, "'scan.startup.mode' = 'earliest-offset'").Expect("+I [1 a]", "+I [2 b]", "+I [3 c]")
+	d.Follow("items", itemColumns, fmt.Sprintf("'scan.startup.mode' = 'specific-offset', 'scan.startup.specific-offset.file' = '%s', "+
 		"'scan.startup.specific-offset.pos' = '%d'", first.At.File, first.At.Offset)).Expect("+I [2 b]", "+I [3 c]")
 }
 
 func TestPatternsAndMetadata(t *testing.T) {
 	d := newDatabase(t, "CREATE TABLE part_1 (id INT PRIMARY KEY, n INT)", "CREATE TABLE part_1x (id INT)",
 		"INSERT INTO part_1 VALUES (1, 1)", "INSERT INTO part_1x VALUES (0)")
-	reading := d.follow("part_[0-9]", "id INT PRIMARY KEY NOT ENFORCED, n INT, database_name STRING METADATA VIRTUAL, "+
+	reading := d.Follow("part_[0-9]", "id INT PRIMARY KEY NOT ENFORCED, n INT, database_name STRING METADATA VIRTUAL, "+
 		"table_name STRING METADATA VIRTUAL, row_kind STRING METADATA VIRTUAL, op_ts TIMESTAMP_LTZ(3) METADATA VIRTUAL")
 	reading.Expect("+I [1 1 " + d.name + " part_1 +I 1970-01-01 00:00:00 +0000 UTC]")
 	d.exec("CREATE TABLE part_2 (n INT, id INT)", "INSERT INTO part_2 VALUES (5, 2)", "UPDATE part_2 SET n = 6")
@@ -124,7 +124,7 @@ func TestPatternsAndMetadata(t *testing.T) {
 
 func TestCompatibleSchemaChangesAreFollowed(t *testing.T) {
 	d := newDatabase(t, createItems)
-	reading := d.follow("items", itemColumns)
+	reading := d.Follow("items", itemColumns)
 	d.exec("INSERT INTO items VALUES (1, 'a')",
 		"ALTER TABLE items ADD COLUMN spot POINT FIRST, MODIFY id BIGINT, MODIFY name TEXT CHARSET latin1", "UPDATE items SET name = 'å'",
 		"ALTER TABLE items DROP spot", "OPTIMIZE TABLE items", "DELETE FROM items")
@@ -144,46 +144,46 @@ func TestWhatTheLogCannotTellIsAnError(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			d := newDatabase(t, "CREATE TABLE items (id BIGINT PRIMARY KEY, name TEXT, doc JSON)")
-			reading := d.follow("items", itemColumns, "'scan.transaction.max-size' = '1 kb'")
+			reading := d.Follow("items", itemColumns, "'scan.transaction.max-size' = '1 kb'")
 			d.exec(`INSERT INTO items VALUES (1, 'a', '{"a": 1, "b": "long enough to be worth a partial update"}')`)
 			d.exec(statements...)
 			reading.Fails(want)
 			reading.Expect("+I [1 a]")
 			// The position is before the fault, so a restart cannot slip past it.
-			cdctest.Start(t, reading.Feed, d.declare("items", itemColumns, "'scan.transaction.max-size' = '1 kb'")).Fails(want)
+			cdctest.Start(t, reading.Feed, d.Declare("items", itemColumns, "'scan.transaction.max-size' = '1 kb'")).Fails(want)
 		})
 	}
 }
 
 func TestWrongSetUpSaysWhatToDo(t *testing.T) {
 	d := newDatabase(t, createItems, "CREATE TABLE old (id INT) ENGINE MyISAM")
-	d.start("item", itemColumns).Fails(`sees no table "item"`)
-	d.start("items", "nme STRING").Fails(`did you mean "name"`)
-	d.start("items", "name DATE").Fails("VARCHAR, which cannot be read as DATE")
-	d.start("old", "id INT").Fails("convert it to InnoDB")
+	d.Start("item", itemColumns).Fails(`sees no table "item"`)
+	d.Start("items", "nme STRING").Fails(`did you mean "name"`)
+	d.Start("items", "name DATE").Fails("VARCHAR, which cannot be read as DATE")
+	d.Start("old", "id INT").Fails("convert it to InnoDB")
 
 	d.exec("SET GLOBAL binlog_row_metadata = MINIMAL")
-	err := d.start("items", itemColumns).Err()
+	err := d.Start("items", itemColumns).Err()
 	d.exec("SET GLOBAL binlog_row_metadata = FULL")
 	require.ErrorContains(t, err, "SET PERSIST binlog_row_metadata = 'FULL'")
 
 	d.exec("REVOKE REPLICATION SLAVE ON *.* FROM " + d.name)
-	d.start("items", itemColumns).Fails(grants)
+	d.Start("items", itemColumns).Fails(grants)
 	d.exec(fmt.Sprintf("REVOKE LOCK TABLES ON %s.* FROM %[1]s", d.name))
-	d.start("items", itemColumns).Fails(grants)
+	d.Start("items", itemColumns).Fails(grants)
 	d.exec("ALTER USER " + d.name + " IDENTIFIED BY 'another'")
-	refused := d.start("items", itemColumns)
+	refused := d.Start("items", itemColumns)
 	refused.Fails("Access denied")
 	assert.NotContains(t, fmt.Sprintf("%+v", refused.Err()), password)
 }
 
 func TestChangeOfSettingsWhileReadingIsAnError(t *testing.T) {
 	d := newDatabase(t, createItems, "SET GLOBAL local_infile = ON")
-	reading := d.follow("items", itemColumns)
+	reading := d.Follow("items", itemColumns)
 	d.exec("SET GLOBAL binlog_row_metadata = MINIMAL", "INSERT INTO items VALUES (1, 'a')", "SET GLOBAL binlog_row_metadata = FULL")
 	reading.Fails("without binlog_row_metadata = FULL")
 
-	reading = d.follow("items", itemColumns)
+	reading = d.Follow("items", itemColumns)
 	loader, err := client.Connect(d.server.Address(), "root", "", d.name, func(c *client.Conn) error { return c.SetCapability(mysql.CLIENT_LOCAL_FILES) })
 	require.NoError(t, err)
 	defer func() { _ = loader.Close() }()
@@ -202,23 +202,23 @@ func TestEncryption(t *testing.T) {
 	authority, err := result.GetString(0, 0)
 	require.NoError(t, err)
 	roots := "'debezium.database.sslrootcert' = '" + authority + "'"
-	d.follow("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_ca'", roots).Stop()
-	d.start("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_ca'").Fails("unknown authority")
-	d.start("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_identity'", roots).Fails("certificate")
+	d.Follow("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_ca'", roots).Stop()
+	d.Start("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_ca'").Fails("unknown authority")
+	d.Start("items", itemColumns, "'debezium.database.ssl.mode' = 'verify_identity'", roots).Fails("certificate")
 
 	d.exec("SET GLOBAL ssl_cert = 'none'", "ALTER INSTANCE RELOAD TLS NO ROLLBACK ON ERROR")
 	defer d.exec("SET GLOBAL ssl_cert = 'server-cert.pem'", "ALTER INSTANCE RELOAD TLS")
-	d.start("items", itemColumns, "'debezium.database.ssl.mode' = 'required'").Fails("does not support TLS")
-	reading := d.follow("items", itemColumns, "'heartbeat.interval' = '1 ms'")
+	d.Start("items", itemColumns, "'debezium.database.ssl.mode' = 'required'").Fails("does not support TLS")
+	reading := d.Follow("items", itemColumns, "'heartbeat.interval' = '1 ms'")
 	d.exec("INSERT INTO items VALUES (1, 'a')")
 	reading.Expect("+I [1 a]")
 }
 
 func TestSnapshotGivesWayToALongWriter(t *testing.T) {
 	d := newDatabase(t, createItems, "BEGIN", "INSERT INTO items VALUES (1, 'a')")
-	require.ErrorIs(t, d.start("items", itemColumns).Err(), connectors.ErrTransient)
+	require.ErrorIs(t, d.Start("items", itemColumns).Err(), connectors.ErrTransient)
 	d.exec("COMMIT")
-	d.follow("items", itemColumns).Expect("+I [1 a]")
+	d.Follow("items", itemColumns).Expect("+I [1 a]")
 }
 
 func TestCountThroughTheEngineWarnsOfCascades(t *testing.T) {
@@ -228,7 +228,7 @@ func TestCountThroughTheEngineWarnsOfCascades(t *testing.T) {
 	engine, err := freshet.Open(freshet.WithConnectors(Connector()), freshet.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 	require.NoError(t, err)
 	defer func() { _ = engine.Close() }()
-	require.NoError(t, engine.Exec(t.Context(), "CREATE TABLE parts (item INT) WITH ('connector' = 'mysql-cdc', "+d.options("parts")+")"))
+	require.NoError(t, engine.Exec(t.Context(), "CREATE TABLE parts (item INT) WITH ('connector' = 'mysql-cdc', "+d.Options("parts")+")"))
 	counts, err := freshet.Query[int64](t.Context(), engine, "SELECT COUNT(*) FROM parts")
 	require.NoError(t, err)
 	for change, err := range counts.Changes() {
@@ -242,7 +242,7 @@ func TestCountThroughTheEngineWarnsOfCascades(t *testing.T) {
 
 func TestLostLogIsAnError(t *testing.T) {
 	d := newDatabase(t, createItems)
-	table := d.declare("items", itemColumns)
+	table := d.Declare("items", itemColumns)
 	reading := cdctest.Follow(t, &cdctest.Feed{}, table)
 	d.exec("INSERT INTO items VALUES (1, 'a')")
 	reading.Expect("+I [1 a]")
@@ -261,7 +261,7 @@ func TestLostLogIsAnError(t *testing.T) {
 
 func TestRestartOfTheServerLosesNothing(t *testing.T) {
 	d := newDatabase(t, createItems)
-	table, feed := d.declare("items", itemColumns), &cdctest.Feed{}
+	table, feed := d.Declare("items", itemColumns), &cdctest.Feed{}
 	reading := cdctest.Follow(t, feed, table)
 	d.exec("INSERT INTO items VALUES (1, 'a')")
 	reading.Expect("+I [1 a]")

@@ -4,14 +4,12 @@ package mysqlcdc
 
 import (
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/stretchr/testify/require"
 
-	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/connectors/internal/cdc/cdctest"
 	"github.com/freshet-sql/freshet/internal/testserver"
 )
@@ -27,7 +25,7 @@ const password = "s3cret-pa55"
 
 // database is a new database, with a user of the same name who has just the documented grants.
 type database struct {
-	t      testing.TB
+	cdctest.Tables
 	server *testserver.Server
 	name   string
 	conn   *client.Conn
@@ -35,7 +33,9 @@ type database struct {
 
 func newDatabase(t testing.TB, statements ...string) *database {
 	t.Helper()
-	d := &database{t: t, server: shared.Get(t), name: fmt.Sprint("db", databases.Add(1))}
+	d := &database{server: shared.Get(t), name: fmt.Sprint("db", databases.Add(1))}
+	d.Tables = cdctest.Tables{T: t, Connector: Connector(), Login: fmt.Sprintf(
+		`'hostname' = '127.0.0.1', 'port' = '%d', 'username' = '%s', 'password' = '%s', 'database-name' = '%[2]s'`, d.server.Port, d.name, password)}
 	d.connect("")
 	d.exec("CREATE DATABASE "+d.name, "USE "+d.name, fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'", d.name, password),
 		fmt.Sprintf("GRANT SELECT, LOCK TABLES ON %s.* TO %[1]s", d.name), "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO "+d.name)
@@ -45,8 +45,8 @@ func newDatabase(t testing.TB, statements ...string) *database {
 
 func (d *database) connect(name string) {
 	conn, err := client.Connect(d.server.Address(), "root", "", name)
-	require.NoError(d.t, err)
-	d.t.Cleanup(func() { _ = conn.Close() })
+	require.NoError(d.T, err)
+	d.T.Cleanup(func() { _ = conn.Close() })
 	d.conn = conn
 }
 
@@ -58,30 +58,9 @@ func (d *database) session() *database {
 }
 
 func (d *database) exec(statements ...string) {
-	d.t.Helper()
+	d.T.Helper()
 	for _, statement := range statements {
 		_, err := d.conn.Execute(statement)
-		require.NoError(d.t, err, statement)
+		require.NoError(d.T, err, statement)
 	}
-}
-
-func (d *database) options(table string, more ...string) string {
-	return strings.Join(append(more, fmt.Sprintf(
-		`'hostname' = '127.0.0.1', 'port' = '%d', 'username' = '%s', 'password' = '%s', 'database-name' = '%[2]s', 'table-name' = '%[4]s'`,
-		d.server.Port, d.name, password, table)), ", ")
-}
-
-func (d *database) declare(table, columns string, options ...string) connectors.SharedTable {
-	d.t.Helper()
-	return cdctest.Declare(d.t, Connector(), columns, d.options(table, options...))
-}
-
-func (d *database) start(table, columns string, options ...string) *cdctest.Reading {
-	d.t.Helper()
-	return cdctest.Start(d.t, &cdctest.Feed{}, d.declare(table, columns, options...))
-}
-
-func (d *database) follow(table, columns string, options ...string) *cdctest.Reading {
-	d.t.Helper()
-	return cdctest.Follow(d.t, &cdctest.Feed{}, d.declare(table, columns, options...))
 }

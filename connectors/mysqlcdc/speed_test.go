@@ -22,7 +22,7 @@ import (
 func BenchmarkRead(b *testing.B) {
 	const rows = 200_000
 	d := newDatabase(b, `CREATE TABLE orders (id BIGINT PRIMARY KEY, customer INT, status VARCHAR(10), total DECIMAL(10, 2), placed DATETIME(3), note VARCHAR(60))`)
-	table := d.declare("orders", cdctest.OrderColumns, "'debezium.database.ssl.mode' = 'disabled'")
+	table := d.Declare("orders", cdctest.OrderColumns, "'debezium.database.ssl.mode' = 'disabled'")
 	empty := cdctest.Follow(b, &cdctest.Feed{}, table)
 	empty.Stop()
 	var start position
@@ -61,7 +61,7 @@ func (d *database) plainLog(from place, rows int, deliver func(cdctest.Order)) e
 		VerifyChecksum: true, TimestampStringLocation: time.UTC,
 	})
 	// Closing waits a tenth of a second, which is no part of reading.
-	d.t.Cleanup(syncer.Close)
+	d.T.Cleanup(syncer.Close)
 	events, err := syncer.StartSync(mysql.Position{Name: from.File, Pos: from.Offset})
 	if err != nil {
 		return err

@@ -89,7 +89,7 @@ func TestEveryTypeIsTheSameFromSnapshotAndLog(t *testing.T) {
 	d := newDatabase(t, "SET NAMES utf8mb4", "SET sql_mode = '', time_zone = '+05:00'", "CREATE TABLE t ("+strings.Join(columns, ", ")+")")
 	d.exec(inserts...)
 
-	cdctest.CheckTypes(t, cases, d.declare("t", strings.Join(declared, ", "), "'server-time-zone' = 'Europe/Oslo'"), func() {
+	cdctest.CheckTypes(t, cases, d.Declare("t", strings.Join(declared, ", "), "'server-time-zone' = 'Europe/Oslo'"), func() {
 		d.exec(inserts...)
 		d.exec("DELETE FROM t LIMIT 2")
 	})

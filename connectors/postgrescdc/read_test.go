@@ -27,7 +27,7 @@ const (
 func TestSnapshotThenLogThenResume(t *testing.T) {
 	d := newDatabase(t, createItems, `CREATE TABLE "a""b; (" ("x""y" int)`, `ALTER TABLE "a""b; (" REPLICA IDENTITY FULL`,
 		"CREATE TABLE heir () INHERITS (items)", "INSERT INTO heir VALUES (9, 'z')", "INSERT INTO items VALUES (1, 'a')")
-	tables := []connectors.SharedTable{d.declare("items", itemColumns), d.declare(`a"b; (`, "`X\"Y` INT")}
+	tables := []connectors.SharedTable{d.Declare("items", itemColumns), d.Declare(`a"b; (`, "`X\"Y` INT")}
 	feed := &cdctest.Feed{Name: "job"}
 	reading := cdctest.Follow(t, feed, tables...)
 	reading.Expect("+I [1 a]")
@@ -51,7 +51,7 @@ func TestHandOverHasNoGapOrRepeat(t *testing.T) {
 	// They all have one 'slot.name', and must not get in each other's way.
 	var readings []*cdctest.Reading
 	for _, job := range []string{"", "", "first", "second"} {
-		readings = append(readings, cdctest.Follow(t, &cdctest.Feed{Name: job}, d.declare("t", "id INT")))
+		readings = append(readings, cdctest.Follow(t, &cdctest.Feed{Name: job}, d.Declare("t", "id INT")))
 	}
 	stop()
 	last, err := strconv.Atoi(d.value("INSERT INTO t DEFAULT VALUES RETURNING id"))
@@ -63,7 +63,7 @@ func TestHandOverHasNoGapOrRepeat(t *testing.T) {
 
 func TestSlotFollowsWhatIsConfirmed(t *testing.T) {
 	d := newDatabase(t, createItems, "CREATE TABLE busy (id int)")
-	table, feed := d.declare("items", itemColumns), &cdctest.Feed{Name: "job"}
+	table, feed := d.Declare("items", itemColumns), &cdctest.Feed{Name: "job"}
 	reading := cdctest.Follow(t, feed, table)
 	confirmed := func() string {
 		return d.value("SELECT slot_name || ' ' || confirmed_flush_lsn FROM pg_replication_slots WHERE database = current_database()")
@@ -99,18 +99,18 @@ func TestSlotFollowsWhatIsConfirmed(t *testing.T) {
 func TestNothingIsLeftWithoutCheckpoints(t *testing.T) {
 	d := newDatabase(t, createItems, "INSERT INTO items VALUES (1000, 'a')")
 	d.exec("CREATE PUBLICATION " + d.name + "_tmp_0") // as after a crash
-	reading := d.follow("items", itemColumns, "'slot.temporary' = 'true'")
+	reading := d.Follow("items", itemColumns, "'slot.temporary' = 'true'")
 	require.Equal(t, "t", d.value("SELECT temporary FROM pg_replication_slots WHERE database = current_database()"))
 	reading.Stop()
 	require.Equal(t, nothingLeft, d.leftovers())
 
-	d.follow("items", itemColumns).Stop()
+	d.Follow("items", itemColumns).Stop()
 	require.Equal(t, nothingLeft, d.leftovers())
 
-	cdctest.Start(t, &cdctest.Feed{Name: "job"}, d.declare("items", "id TINYINT")).Fails("out of range")
+	cdctest.Start(t, &cdctest.Feed{Name: "job"}, d.Declare("items", "id TINYINT")).Fails("out of range")
 	require.Equal(t, nothingLeft, d.leftovers(), "no checkpoint can hold a snapshot that has failed")
 
-	once := d.follow("items", itemColumns, "'scan.startup.mode' = 'snapshot'")
+	once := d.Follow("items", itemColumns, "'scan.startup.mode' = 'snapshot'")
 	require.NoError(t, once.Err())
 	once.Expect("+I [1000 a]")
 	require.Equal(t, nothingLeft, d.leftovers())
@@ -118,9 +118,9 @@ func TestNothingIsLeftWithoutCheckpoints(t *testing.T) {
 
 func TestRestartOfTheServerLosesNothing(t *testing.T) {
 	d := newDatabase(t, createItems)
-	tables := []connectors.SharedTable{d.declare("items", itemColumns), d.declare("items", itemColumns)}
+	tables := []connectors.SharedTable{d.Declare("items", itemColumns), d.Declare("items", itemColumns)}
 	readings := []*cdctest.Reading{cdctest.Follow(t, &cdctest.Feed{Name: "job"}, tables[0]), cdctest.Follow(t, &cdctest.Feed{}, tables[1])}
-	temporary := d.follow("items", itemColumns, "'slot.temporary' = 'true'")
+	temporary := d.Follow("items", itemColumns, "'slot.temporary' = 'true'")
 	d.exec("INSERT INTO items VALUES (1, 'a')")
 	for _, reading := range readings {
 		reading.Expect("+I [1 a]")
@@ -142,25 +142,25 @@ func TestRestartOfTheServerLosesNothing(t *testing.T) {
 func TestLongValuesThatAnUpdateLeavesAlone(t *testing.T) {
 	long := strings.Repeat("x", 10000)
 	d := newDatabase(t, createItems, "ALTER TABLE items ADD n int, ALTER name SET STORAGE EXTERNAL", "INSERT INTO items VALUES (1, '"+long+"')")
-	reading := d.follow("items", itemColumns, "'scan.startup.mode' = 'latest-offset'")
+	reading := d.Follow("items", itemColumns, "'scan.startup.mode' = 'latest-offset'")
 	d.exec("UPDATE items SET n = 1")
 	reading.Expect("-U [1 "+long+"]", "+U [1 "+long+"]")
 	reading.Stop()
 
 	d.exec("ALTER TABLE items REPLICA IDENTITY DEFAULT")
-	reading = d.follow("items", itemColumns, "'scan.startup.mode' = 'latest-offset'", "'changelog-mode' = 'upsert'")
+	reading = d.Follow("items", itemColumns, "'scan.startup.mode' = 'latest-offset'", "'changelog-mode' = 'upsert'")
 	d.exec("UPDATE items SET n = 2")
 	reading.Fails("REPLICA IDENTITY FULL")
 }
 
 func TestUpsertsNeedOnlyTheKey(t *testing.T) {
 	d := newDatabase(t, createPlainItems, "CREATE TABLE keyless (id int)")
-	d.start("items", itemColumns).Fails(`ALTER TABLE "public"."items" REPLICA IDENTITY FULL`)
-	d.start("keyless", "id INT PRIMARY KEY NOT ENFORCED", "'changelog-mode' = 'upsert'").Fails("REPLICA IDENTITY FULL")
-	d.start("items", "name STRING PRIMARY KEY NOT ENFORCED", "'changelog-mode' = 'upsert'").Fails("the same PRIMARY KEY")
+	d.Start("items", itemColumns).Fails(`ALTER TABLE "public"."items" REPLICA IDENTITY FULL`)
+	d.Start("keyless", "id INT PRIMARY KEY NOT ENFORCED", "'changelog-mode' = 'upsert'").Fails("REPLICA IDENTITY FULL")
+	d.Start("items", "name STRING PRIMARY KEY NOT ENFORCED", "'changelog-mode' = 'upsert'").Fails("the same PRIMARY KEY")
 	require.Equal(t, nothingLeft, d.leftovers())
 
-	reading := d.follow("items", "id INT PRIMARY KEY NOT ENFORCED, name STRING NOT NULL", "'changelog-mode' = 'upsert'")
+	reading := d.Follow("items", "id INT PRIMARY KEY NOT ENFORCED, name STRING NOT NULL", "'changelog-mode' = 'upsert'")
 	d.exec("INSERT INTO items VALUES (1, 'a')", "UPDATE items SET name = 'b'", "UPDATE items SET id = 2", "DELETE FROM items")
 	reading.Expect("+I [1 a]", "+U [1 b]", "-D [1 <nil>]", "+I [2 b]", "-D [2 <nil>]")
 }
@@ -168,7 +168,7 @@ func TestUpsertsNeedOnlyTheKey(t *testing.T) {
 func TestPartitionsAreReadAsTheirTable(t *testing.T) {
 	d := newDatabase(t, "CREATE TABLE t (id int, name text) PARTITION BY LIST (id)",
 		"CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1)", "ALTER TABLE t1 REPLICA IDENTITY FULL", "INSERT INTO t VALUES (1, 'a')")
-	reading := d.follow("t.*", "id INT, name STRING, schema_name STRING METADATA VIRTUAL, table_name STRING METADATA VIRTUAL")
+	reading := d.Follow("t.*", "id INT, name STRING, schema_name STRING METADATA VIRTUAL, table_name STRING METADATA VIRTUAL")
 	d.exec("CREATE TABLE t2 (name text, id int)", "ALTER TABLE t2 REPLICA IDENTITY FULL; ALTER TABLE t ATTACH PARTITION t2 FOR VALUES IN (2)", "UPDATE t SET id = 2")
 	reading.Expect("+I [1 a public t]", "-D [1 a public t]", "+I [2 a public t]")
 	d.exec("TRUNCATE t2")
@@ -177,7 +177,7 @@ func TestPartitionsAreReadAsTheirTable(t *testing.T) {
 
 func TestCompatibleSchemaChangesAreFollowed(t *testing.T) {
 	d := newDatabase(t, createItems)
-	table, feed := d.declare("items", itemColumns, "'debezium.skipped.operations' = 't'", "'heartbeat.interval.ms' = '20'"), &cdctest.Feed{Name: "job"}
+	table, feed := d.Declare("items", itemColumns, "'debezium.skipped.operations' = 't'", "'heartbeat.interval.ms' = '20'"), &cdctest.Feed{Name: "job"}
 	reading := cdctest.Follow(t, feed, table)
 	start := feed.Position()
 	d.exec("INSERT INTO items VALUES (1, 'a')", "ALTER TABLE items ADD spot point, ALTER id TYPE bigint, ALTER name TYPE varchar(9)",
@@ -200,7 +200,7 @@ func TestWhatTheLogCannotTellIsAnError(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			d := newDatabase(t, createItems)
-			reading := d.follow("items", itemColumns, "'scan.transaction.max-size' = '1 kb'", "'heartbeat.interval.ms' = '50'")
+			reading := d.Follow("items", itemColumns, "'scan.transaction.max-size' = '1 kb'", "'heartbeat.interval.ms' = '50'")
 			d.exec("INSERT INTO items VALUES (1, 'a')")
 			reading.Expect("+I [1 a]")
 			d.exec(statement)
@@ -214,35 +214,35 @@ func TestPublicationOfTheOwners(t *testing.T) {
 	d := newDatabase(t)
 	owner := d.admin()
 	owner.exec(createItems, "CREATE TABLE other (id int)", "GRANT SELECT ON items TO "+d.name)
-	d.start("items", itemColumns).Fails("have the owner of the tables run CREATE PUBLICATION")
+	d.Start("items", itemColumns).Fails("have the owner of the tables run CREATE PUBLICATION")
 	const option = `'debezium.publication.name' = 'it''s "mine"'`
-	d.start("items", itemColumns, option).Fails(`run CREATE PUBLICATION "it's ""mine""" FOR TABLE ONLY "public"."items"`)
+	d.Start("items", itemColumns, option).Fails(`run CREATE PUBLICATION "it's ""mine""" FOR TABLE ONLY "public"."items"`)
 	owner.exec(`CREATE PUBLICATION "it's ""mine""" FOR TABLE other WITH (publish = 'insert')`)
-	d.start("items", itemColumns, option).Fails("leaves out changes")
+	d.Start("items", itemColumns, option).Fails("leaves out changes")
 	owner.exec(`ALTER PUBLICATION "it's ""mine""" SET (publish = 'insert, update, delete, truncate')`)
-	d.start("items", itemColumns, option).Fails("does not have all the rows")
+	d.Start("items", itemColumns, option).Fails("does not have all the rows")
 	owner.exec(`ALTER PUBLICATION "it's ""mine""" ADD TABLE items`)
 
-	reading := d.follow("items", itemColumns, option)
+	reading := d.Follow("items", itemColumns, option)
 	owner.exec("INSERT INTO other VALUES (1)", "TRUNCATE other", "INSERT INTO items VALUES (1, 'a')")
 	reading.Expect("+I [1 a]")
 	reading.Stop()
 	require.Equal(t, "0 slots, 1 publications", d.leftovers())
 
 	owner.exec("ALTER TABLE items ENABLE ROW LEVEL SECURITY")
-	d.start("items", itemColumns, option).Fails("row-level security")
+	d.Start("items", itemColumns, option).Fails("row-level security")
 }
 
 func TestWrongSetUpSaysWhatToDo(t *testing.T) {
 	d := newDatabase(t, createItems, "ALTER TABLE items ADD twice int GENERATED ALWAYS AS (2 * id) STORED")
-	d.start("item", itemColumns).Fails(`sees no table "item"`)
-	d.start("items", "nme STRING").Fails(`did you mean "name"`)
-	d.start("items", "name DATE").Fails("text, which cannot be read as DATE")
-	d.start("items", "twice INT").Fails("it is generated")
-	d.start("items", itemColumns, "'debezium.database.sslmode' = 'require'").Fails("TLS")
+	d.Start("item", itemColumns).Fails(`sees no table "item"`)
+	d.Start("items", "nme STRING").Fails(`did you mean "name"`)
+	d.Start("items", "name DATE").Fails("text, which cannot be read as DATE")
+	d.Start("items", "twice INT").Fails("it is generated")
+	d.Start("items", itemColumns, "'debezium.database.sslmode' = 'require'").Fails("TLS")
 
 	d.admin().exec("ALTER ROLE " + d.name + " NOREPLICATION")
-	d.start("items", itemColumns).Fails("ALTER ROLE ... REPLICATION")
+	d.Start("items", itemColumns).Fails("ALTER ROLE ... REPLICATION")
 }
 
 func TestPasswordIsSentAndNeverShown(t *testing.T) {
@@ -252,17 +252,17 @@ func TestPasswordIsSentAndNeverShown(t *testing.T) {
 	require.NoError(t, os.WriteFile(admin.value("SHOW hba_file"), []byte(rules), 0o600))
 	admin.exec("SET password_encryption = 'scram-sha-256'", "ALTER ROLE "+d.name+" PASSWORD 'another'")
 	require.NoError(t, d.server.Restart())
-	refused := d.start("items", itemColumns)
+	refused := d.Start("items", itemColumns)
 	refused.Fails("password authentication failed")
 	assert.NotContains(t, fmt.Sprintf("%+v", refused.Err()), password)
 
 	d.admin().exec("SET password_encryption = 'scram-sha-256'", "ALTER ROLE "+d.name+" PASSWORD '"+password+"'")
-	d.follow("items", itemColumns)
+	d.Follow("items", itemColumns)
 }
 
 func TestPurgedLogIsAnError(t *testing.T) {
 	d := newDatabase(t, createItems)
-	table, admin := d.declare("items", itemColumns), d.admin()
+	table, admin := d.Declare("items", itemColumns), d.admin()
 	reading := cdctest.Follow(t, &cdctest.Feed{Name: "job"}, table)
 	d.exec("INSERT INTO items VALUES (1, 'a')")
 	reading.Expect("+I [1 a]")
@@ -279,7 +279,7 @@ func TestPurgedLogIsAnError(t *testing.T) {
 
 func TestStopInTheMiddleOfASnapshotLeavesNothing(t *testing.T) {
 	d := newDatabase(t, createItems, "INSERT INTO items SELECT generate_series(1, 50000)")
-	table := d.declare("items", itemColumns)
+	table := d.Declare("items", itemColumns)
 	ctx, cancel := context.WithCancel(t.Context())
 	feed := &cdctest.Feed{Name: "job", Observe: func(connectors.Batch) { cancel() }}
 	require.ErrorIs(t, table.Source.Read(ctx, nil, feed), context.Canceled)

@@ -5,14 +5,12 @@ package postgrescdc
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
-	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/connectors/internal/cdc/cdctest"
 	"github.com/freshet-sql/freshet/internal/testserver"
 )
@@ -28,7 +26,7 @@ const password = "s3cret-pa55"
 
 // database is a new database, owned by a user of the same name who may replicate but is no superuser.
 type database struct {
-	t      testing.TB
+	cdctest.Tables
 	server *testserver.Server
 	name   string
 	conn   *pgconn.PgConn
@@ -36,18 +34,25 @@ type database struct {
 
 func newDatabase(t testing.TB, statements ...string) *database {
 	t.Helper()
-	d := &database{t: t, server: shared.Get(t), name: fmt.Sprint("db", databases.Add(1))}
+	d := databaseOn(t, shared.Get(t), fmt.Sprint("db", databases.Add(1)))
 	d.as("postgres", "postgres").exec("CREATE USER "+d.name+" REPLICATION", "CREATE DATABASE "+d.name+" OWNER "+d.name)
 	d = d.session()
 	d.exec(statements...)
 	return d
 }
 
+// databaseOn returns a database that has no connection yet.
+func databaseOn(t testing.TB, server *testserver.Server, name string) *database {
+	login := fmt.Sprintf(`'hostname' = '127.0.0.1', 'port' = '%d', 'username' = '%s', 'password' = '%s', `+
+		`'database-name' = '%[2]s', 'schema-name' = 'public', 'slot.name' = '%[2]s'`, server.Port, name, password)
+	return &database{Tables: cdctest.Tables{T: t, Connector: Connector(), Login: login}, server: server, name: name}
+}
+
 func (d *database) as(user, name string) *database {
-	conn, err := pgconn.Connect(d.t.Context(), fmt.Sprintf("postgres://%s@%s/%s", user, d.server.Address(), name))
-	require.NoError(d.t, err)
-	d.t.Cleanup(func() { hangUp(conn) })
-	return &database{d.t, d.server, d.name, conn}
+	conn, err := pgconn.Connect(d.T.Context(), fmt.Sprintf("postgres://%s@%s/%s", user, d.server.Address(), name))
+	require.NoError(d.T, err)
+	d.T.Cleanup(func() { hangUp(conn) })
+	return &database{d.Tables, d.server, d.name, conn}
 }
 
 // session returns the same database on another connection.
@@ -56,38 +61,18 @@ func (d *database) session() *database { return d.as(d.name, d.name) }
 func (d *database) admin() *database { return d.as("postgres", d.name) }
 
 func (d *database) exec(statements ...string) {
-	d.t.Helper()
+	d.T.Helper()
 	for _, statement := range statements {
-		require.NoError(d.t, session{context.Background(), d.conn}.run(statement), statement)
+		require.NoError(d.T, session{context.Background(), d.conn}.run(statement), statement)
 	}
 }
 
 // value returns the one value that a query gives.
 func (d *database) value(query string) string {
-	d.t.Helper()
-	rows, err := session{d.t.Context(), d.conn}.query(query)
-	require.NoError(d.t, err, query)
+	d.T.Helper()
+	rows, err := session{d.T.Context(), d.conn}.query(query)
+	require.NoError(d.T, err, query)
 	return rows[0][0]
-}
-
-func (d *database) options(table string, more ...string) string {
-	return strings.Join(append(more, fmt.Sprintf(`'hostname' = '127.0.0.1', 'port' = '%d', 'username' = '%s', 'password' = '%s', `+
-		`'database-name' = '%[2]s', 'schema-name' = 'public', 'table-name' = '%[4]s', 'slot.name' = '%[2]s'`, d.server.Port, d.name, password, table)), ", ")
-}
-
-func (d *database) declare(table, columns string, options ...string) connectors.SharedTable {
-	d.t.Helper()
-	return cdctest.Declare(d.t, Connector(), columns, d.options(table, options...))
-}
-
-func (d *database) start(table, columns string, options ...string) *cdctest.Reading {
-	d.t.Helper()
-	return cdctest.Start(d.t, &cdctest.Feed{}, d.declare(table, columns, options...))
-}
-
-func (d *database) follow(table, columns string, options ...string) *cdctest.Reading {
-	d.t.Helper()
-	return cdctest.Follow(d.t, &cdctest.Feed{}, d.declare(table, columns, options...))
 }
 
 // leftovers counts the database's slots and publications.

@@ -14,10 +14,10 @@ func TestWrongWALLevelSaysWhatToDo(t *testing.T) {
 	server, err := testserver.PostgresWith("--wal_level=replica")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = server.Close() })
-	d := (&database{t: t, server: server, name: "postgres"}).session()
+	d := databaseOn(t, server, "postgres").session()
 	d.exec(createItems)
-	d.start("items", itemColumns).Fails("wal_level = replica", "ALTER SYSTEM SET wal_level = logical")
+	d.Start("items", itemColumns).Fails("wal_level = replica", "ALTER SYSTEM SET wal_level = logical")
 	require.Equal(t, "0 slots, 0 publications", d.leftovers())
 
-	require.NoError(t, d.start("items", itemColumns, "'scan.startup.mode' = 'snapshot'").Err(), "a snapshot alone needs no log")
+	require.NoError(t, d.Start("items", itemColumns, "'scan.startup.mode' = 'snapshot'").Err(), "a snapshot alone needs no log")
 }

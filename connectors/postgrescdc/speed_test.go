@@ -21,7 +21,7 @@ func BenchmarkRead(b *testing.B) {
 	const rows = 300_000
 	d := newDatabase(b, `CREATE TABLE orders (id bigint PRIMARY KEY, customer int, status text, total numeric(10, 2), placed timestamp(3), note text)`,
 		"ALTER TABLE orders REPLICA IDENTITY FULL")
-	table := d.declare("orders", cdctest.OrderColumns)
+	table := d.Declare("orders", cdctest.OrderColumns)
 	firstPosition := func(job string) string {
 		reading := cdctest.Follow(b, &cdctest.Feed{Name: job}, table)
 		d.stop(reading)

@@ -69,7 +69,7 @@ func TestEveryTypeIsTheSameFromSnapshotAndLog(t *testing.T) {
 		d.exec("ALTER DATABASE " + d.name + " SET " + setting)
 	}
 
-	cdctest.CheckTypes(t, cases, d.declare("t", strings.Join(declared, ", ")), func() {
+	cdctest.CheckTypes(t, cases, d.Declare("t", strings.Join(declared, ", ")), func() {
 		d.exec(inserts...)
 		d.exec("DELETE FROM t WHERE ctid < '(0,3)'")
 	})
