@@ -10,8 +10,6 @@ import (
 
 	"github.com/freshet-sql/freshet"
 	"github.com/freshet-sql/freshet/changelog"
-	"github.com/freshet-sql/freshet/connectors"
-	"github.com/freshet-sql/freshet/timeattr"
 )
 
 // TestEmptiedGroupStartsAfreshWhereverBatchesAreCut retracts a row that an expired group has forgotten.
@@ -26,16 +24,11 @@ func TestEmptiedGroupStartsAfreshWhereverBatchesAreCut(t *testing.T) {
 	for _, miniBatch := range []string{"false", "true"} {
 		for cuts := range 1 << (len(changes) - 1) {
 			t.Run(fmt.Sprintf("%s/%03b", miniBatch, cuts), func(t *testing.T) {
-				ctx, clock := t.Context(), timeattr.NewManualClock(time.Unix(0, 0))
-				mirror := &relMirror{encoding: changelog.Retract, stated: changelog.Retract}
-				engine, err := freshet.Open(
-					freshet.WithClock(clock), freshet.Set("table.exec.state.ttl", "10 s"), freshet.Set("table.exec.mini-batch.enabled", miniBatch),
-					freshet.WithConnectors(connectors.Connector{Name: "model", NewSink: func(connectors.Table) (connectors.Sink, error) { return mirror, nil }}))
-				require.NoError(t, err)
-				defer func() { require.NoError(t, engine.Close()) }()
+				ctx := t.Context()
+				engine, clock, mirror := openExpiring(t, miniBatch)
 				require.NoError(t, engine.Exec(ctx, `CREATE TABLE a (k BIGINT, v BIGINT) WITH ('changelog-mode' = 'I,UB,UA,D');
 					CREATE TABLE mirror (total BIGINT, earliest BIGINT, once BIGINT) WITH ('connector' = 'model')`))
-				_, err = engine.Submit(ctx, "job", "INSERT INTO mirror SELECT SUM(v), FIRST_VALUE(v), SUM(DISTINCT v) FROM a GROUP BY k")
+				_, err := engine.Submit(ctx, "job", "INSERT INTO mirror SELECT SUM(v), FIRST_VALUE(v), SUM(DISTINCT v) FROM a GROUP BY k")
 				require.NoError(t, err)
 				writer, err := freshet.NewWriter[changelog.Row](engine, "a")
 				require.NoError(t, err)

@@ -15,6 +15,18 @@ import (
 	"github.com/freshet-sql/freshet/timeattr"
 )
 
+// openExpiring returns an engine that keeps state for ten seconds, its clock, and the sink of its connector 'model'.
+func openExpiring(t *testing.T, miniBatch string) (*freshet.Engine, *timeattr.ManualClock, *relMirror) {
+	t.Helper()
+	clock, mirror := timeattr.NewManualClock(time.Unix(0, 0)), &relMirror{encoding: changelog.Retract, stated: changelog.Retract}
+	engine, err := freshet.Open(
+		freshet.WithClock(clock), freshet.Set("table.exec.state.ttl", "10 s"), freshet.Set("table.exec.mini-batch.enabled", miniBatch),
+		freshet.WithConnectors(connectors.Connector{Name: "model", NewSink: func(connectors.Table) (connectors.Sink, error) { return mirror, nil }}))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, engine.Close()) })
+	return engine, clock, mirror
+}
+
 // TestRelationalTimeToLive writes a row to a table every six seconds, and keeps state for ten.
 func TestRelationalTimeToLive(t *testing.T) {
 	const top = "SELECT k, v FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY %s) AS place FROM a) WHERE place <= %d"
@@ -34,13 +46,8 @@ func TestRelationalTimeToLive(t *testing.T) {
 	} {
 		for _, miniBatch := range []string{"false", "true"} {
 			t.Run(c.name+"/"+miniBatch, func(t *testing.T) {
-				ctx, clock := t.Context(), timeattr.NewManualClock(time.Unix(0, 0))
-				mirror := &relMirror{encoding: changelog.Retract, stated: changelog.Retract}
-				engine, err := freshet.Open(
-					freshet.WithClock(clock), freshet.Set("table.exec.state.ttl", "10 s"), freshet.Set("table.exec.mini-batch.enabled", miniBatch),
-					freshet.WithConnectors(connectors.Connector{Name: "model", NewSink: func(connectors.Table) (connectors.Sink, error) { return mirror, nil }}))
-				require.NoError(t, err)
-				defer func() { require.NoError(t, engine.Close()) }()
+				ctx := t.Context()
+				engine, clock, mirror := openExpiring(t, miniBatch)
 				require.NoError(t, engine.Exec(ctx, `CREATE TABLE a (k INT, v INT, p AS PROCTIME()); CREATE TABLE b (k INT, v INT);
 					CREATE TABLE mirror (x BIGINT, y BIGINT) WITH ('connector' = 'model')`))
 				job, err := engine.Submit(ctx, "job", "INSERT INTO mirror "+c.sql)
