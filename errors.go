@@ -27,6 +27,12 @@ var (
 	ErrCorrupt = diag.ErrCorrupt
 )
 
-// SQLError is an error at a place in SQL text, for [errors.As]. Its fields are Line and Column,
-// both counted from 1, the Source of that line, and the cause, Err.
+// SQLError is an error at a place in SQL text. Find a *SQLError with [errors.As]. It has these fields:
+//
+//	Line   int    // counted from 1
+//	Column int    // counted from 1, in characters
+//	Source string // that line, with stars for the values of options and settings; of a huge line, 16 KiB each side of the place
+//	Err    error  // the cause, which its method Unwrap returns
+//
+// Its method Error gives the place and the cause, then the line with a caret under the place.
 type SQLError = diag.Error
