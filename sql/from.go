@@ -11,7 +11,8 @@ import (
 // joins lowers the items of a FROM clause. Every join goes out as JOIN ... ON, because in Flink a
 // comma binds as tightly as the others do.
 func (r *reader) joins() {
-	for r.fromItem(); ; {
+	links := 0
+	for r.fromItem(); ; r.link(&links) {
 		join := &ast.Join{Pos: r.Pos()}
 		cross := r.AcceptOne(",", "CROSS JOIN") != ""
 		if !cross && !r.joinKind(join) {

@@ -8,7 +8,8 @@ import (
 
 // operand lowers a primary with the signs before it and the subscripts and fields after it.
 func (r *reader) operand() {
-	for r.At("+") || (r.At("-") && r.Peek(1).Kind != token.Number) {
+	links := 0
+	for ; r.At("+") || (r.At("-") && r.Peek(1).Kind != token.Number); r.link(&links) {
 		at, sign := r.Pos(), r.Next().Key
 		r.operator(at, sign, callTo(at, sign))
 	}
@@ -20,6 +21,7 @@ func (r *reader) operand() {
 	}
 	// ^ is TiDB's tightest infix operator.
 	for at := r.Pos(); r.At("[") || r.At("."); at = r.Pos() {
+		r.link(&links)
 		if r.Accept(".") {
 			name := r.anyName("a field name")
 			r.operator(at, "^", func(operands []ast.Expr) ast.Expr {

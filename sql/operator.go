@@ -65,7 +65,8 @@ func (r *reader) expr() {
 }
 
 func (r *reader) negation() {
-	for at := r.Pos(); r.Accept("NOT"); at = r.Pos() {
+	for at, links := r.Pos(), 0; r.Accept("NOT"); at = r.Pos() {
+		r.link(&links)
 		r.operator(at, "NOT", callTo(at, "NOT"))
 	}
 	r.predicate()
@@ -76,8 +77,8 @@ func (r *reader) predicate() {
 	start := r.text.Len()
 	// TiDB lets IN and BETWEEN follow only arithmetic. Where they follow another test, as in
 	// a IS NULL IN (b), what Flink takes as their operand is put in parentheses.
-	operand, tested := start, false
-	for r.arithmetic(); ; {
+	operand, tested, links := start, false, 0
+	for r.arithmetic(); ; r.link(&links) {
 		switch {
 		case r.atTest():
 			if tested {
@@ -234,13 +235,16 @@ func (r *reader) period(e ast.Expr) []ast.Expr {
 
 // arithmetic lowers operands with + - * / % and || between them.
 func (r *reader) arithmetic() {
-	for {
+	for terms, factors := 0, 0; ; {
 		r.operand()
 		at := r.Pos()
 		switch op := r.Peek(0).Key; op {
 		case "+", "-":
+			factors = 0
+			r.link(&terms)
 			r.operator(at, op, callTo(at, op))
 		case "*", "/", "%", "||":
+			r.link(&factors)
 			r.operator(at, "*", callTo(at, op))
 		default:
 			return

@@ -18,7 +18,8 @@ func (r *reader) query() *ast.Query {
 	if r.pass("WITH") {
 		r.passList(func() { query.With = append(query.With, r.cte()) })
 	}
-	for r.body(); r.setOperator(); {
+	links := 0
+	for r.body(); r.setOperator(); r.link(&links) {
 		r.body()
 	}
 	r.write("ORDER BY")

@@ -103,6 +103,13 @@ func (r *reader) nest(read func()) {
 	r.nesting--
 }
 
+// link counts one more in a chain. One that is too deep by itself is refused here, before TiDB has built its tree.
+func (r *reader) link(links *int) {
+	if *links++; *links > maxDepth && r.Err() == nil {
+		r.Fail(r.Pos().Wrap(tidb.TooDeep(maxDepth)))
+	}
+}
+
 // within reads something between brackets.
 func (r *reader) within(opener, closer string, read func()) {
 	r.nest(func() {

@@ -20,6 +20,11 @@ type Limits struct {
 	Repeats int
 }
 
+// TooDeep is the error for passing [Limits.Depth].
+func TooDeep(limit int) error {
+	return diag.Errorf(diag.ErrLimit, "the statement is more than %d operators, joins or set operations deep", limit)
+}
+
 // Rejection is TiDB's refusal of a Text.
 type Rejection struct {
 	Token int // the index of the token at fault
@@ -83,8 +88,7 @@ func as[T any](p *Parser, node any) (T, bool) {
 // descend goes some levels deeper, or back up, and reports whether raising may go on.
 func (p *Parser) descend(levels int) bool {
 	if p.depth += levels; p.depth > p.limits.Depth {
-		p.fail(diag.Errorf(diag.ErrLimit,
-			"the statement is more than %d operators, joins or set operations deep", p.limits.Depth))
+		p.fail(TooDeep(p.limits.Depth))
 	}
 	return p.err == nil
 }

@@ -58,7 +58,7 @@ type scanner struct {
 	inHint bool
 }
 
-// scan returns the tokens up to the first error, and then an End token.
+// scan returns the tokens up to the first error, and then an End token. Of too many it returns none, to spare their parsing.
 func scan(script *diag.Script, maxTokens int) ([]Token, error) {
 	s := scanner{script: script, rest: script.Text}
 	tokens := make([]Token, 0, min(len(script.Text)/4, maxTokens)+1)
@@ -66,7 +66,7 @@ func scan(script *diag.Script, maxTokens int) ([]Token, error) {
 		t, err := s.next()
 		if err == nil && t.Kind != End && len(tokens) == maxTokens {
 			at := diag.Pos{Script: script, Offset: int(t.Start)}
-			err = at.Wrap(diag.Errorf(diag.ErrLimit, "the script has more than %d tokens", maxTokens))
+			return []Token{{Kind: End}}, at.Wrap(diag.Errorf(diag.ErrLimit, "the script has more than %d tokens", maxTokens))
 		}
 		if err != nil || t.Kind == End {
 			// A statement that is cut short is reported after its last token, not after trailing comments.
