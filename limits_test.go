@@ -90,6 +90,7 @@ func TestPassingALimitIsAShortError(t *testing.T) {
 		{"REPEAT", value, "SELECT REPEAT(s, 2000000000) FROM t"},
 		{"LPAD", value, "SELECT LPAD(s, 2000000000, 'ab') FROM t"},
 		{"CAST", value, "SELECT CAST(s AS CHAR(2000000000)) FROM t"},
+		{"SPLIT", value, "SELECT SPLIT(REPEAT('x', 12000000), '')"},
 		{"folded constant", value, "SELECT REPEAT('x', 2000000000)"},
 		{"constant for each row", batch, "SELECT DISTINCT a, " + large + " FROM t"},
 		{"constant as an argument", batch, "SELECT " + large + " || s FROM t"},

@@ -158,6 +158,9 @@ func regexpExtractAll(r *row, re *regex.Regexp) (vec.Value, error) {
 	built := r.arena.Begin()
 	for range re.All(r.text(0)) {
 		built = vec.AppendItem(built, textOrNull(re.Group(int(group))))
+		if err := checkSize(len(built)); err != nil {
+			return vec.Null, err
+		}
 	}
 	return r.finish(built)
 }

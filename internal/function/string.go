@@ -141,6 +141,9 @@ func split(r *row) (vec.Value, error) {
 	}
 	for part := range strings.SplitSeq(r.text(0), r.text(1)) {
 		built = vec.AppendItem(built, vec.StringValue(part))
+		if err := checkSize(len(built)); err != nil {
+			return vec.Null, err
+		}
 	}
 	return r.finish(built)
 }
