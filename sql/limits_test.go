@@ -15,7 +15,7 @@ import (
 func TestOversizedScriptsAreNotReadToTheirEnd(t *testing.T) {
 	for first, link := range map[string]string{
 		"SELECT ": "NOT ", "SELECT +": "- ", "SELECT 1": "+a", "SELECT 2": "*a", "SELECT 3": "=a", "SELECT a": "[1]",
-		"TABLE t": " UNION TABLE t", "SELECT * FROM t": ",t",
+		"TABLE t": " UNION TABLE t", "SELECT * FROM t": ",t", "SELECT b": ",a",
 	} {
 		err := sql.Check(first + strings.Repeat(link, 20_000) + " ) )")
 		require.ErrorIs(t, err, diag.ErrLimit, link)

@@ -98,6 +98,9 @@ func (r *reader) selectBody(at diag.Pos) {
 	r.leaf(s)
 	r.write(",")
 	r.passList(func() {
+		if err := ast.CheckWidth(len(s.Items) + 1); err != nil && r.Err() == nil {
+			r.Fail(r.Pos().Wrap(err))
+		}
 		var item ast.SelectItem
 		if star := r.star(); star != nil {
 			r.leaf(star)

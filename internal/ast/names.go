@@ -13,3 +13,12 @@ func CheckDistinct(names []Ident) error {
 	}
 	return nil
 }
+
+// CheckWidth refuses too many columns in a table, a join or a query.
+func CheckWidth(columns int) error {
+	const most = 10_000
+	if columns > most {
+		return diag.Errorf(diag.ErrLimit, "there are more than %d columns", most)
+	}
+	return nil
+}

@@ -5,20 +5,8 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
-	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 )
-
-// maxColumns is the width of the widest row.
-const maxColumns = 10_000
-
-// CheckWidth refuses too many columns, or too many of anything that each take one.
-func CheckWidth(what string, count int) error {
-	if count > maxColumns {
-		return diag.Errorf(diag.ErrLimit, "there are more than %d %s", maxColumns, what)
-	}
-	return nil
-}
 
 // Table is a declared table. It does not change once it is in a catalog.
 type Table struct {

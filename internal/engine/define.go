@@ -26,14 +26,14 @@ func (x *execution) define(name catalog.Name, statement *ast.CreateTable) (table
 	for _, column := range table.Columns {
 		names = append(names, column.Name)
 	}
-	switch err = cmp.Or(catalog.CheckWidth("columns", len(names)), ast.CheckDistinct(names)); {
+	switch err = cmp.Or(ast.CheckWidth(len(names)), ast.CheckDistinct(names)); {
 	case err != nil:
 	case statement.Like != nil:
 		err = x.inherit(table, statement.Like)
 	case statement.As != nil:
 		filled, err = x.addQueryColumns(table, statement.As)
 	}
-	if err = cmp.Or(err, catalog.CheckWidth("columns", len(table.Columns))); err != nil {
+	if err = cmp.Or(err, ast.CheckWidth(len(table.Columns))); err != nil {
 		return nil, nil, err
 	}
 	if len(table.Columns) == 0 {

@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"github.com/freshet-sql/freshet/internal/catalog"
+	"github.com/freshet-sql/freshet/internal/ast"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/plan"
@@ -70,7 +70,7 @@ func (b binder) search(at diag.Pos, earlier int) error { return at.Wrap(b.Effort
 
 // countColumns accounts for the columns of a table, a join or a query.
 func (b binder) countColumns(at diag.Pos, r Relation) error {
-	if err := catalog.CheckWidth("columns", len(r.Columns)); err != nil {
+	if err := ast.CheckWidth(len(r.Columns)); err != nil {
 		return at.Wrap(err)
 	}
 	terms := b.size.terms

@@ -7,7 +7,6 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
-	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/function"
@@ -85,7 +84,7 @@ func (s *selection) bindClauses(syntax *ast.Select, orderBy []ast.OrderItem) (er
 		if err := s.addItem(selected); err != nil {
 			return err
 		}
-		if err := catalog.CheckWidth("columns", len(s.items)); err != nil {
+		if err := ast.CheckWidth(len(s.items)); err != nil {
 			return selected.Expr.Position().Wrap(err)
 		}
 	}

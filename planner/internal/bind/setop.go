@@ -6,7 +6,6 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
-	"github.com/freshet-sql/freshet/internal/catalog"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/function"
@@ -16,7 +15,7 @@ import (
 )
 
 func (b binder) values(syntax *ast.Values) (Relation, error) {
-	if err := catalog.CheckWidth("columns", len(syntax.Rows[0])); err != nil {
+	if err := ast.CheckWidth(len(syntax.Rows[0])); err != nil {
 		return Relation{}, syntax.Wrap(err)
 	}
 	node := &plan.Values{}
