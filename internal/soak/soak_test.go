@@ -1,7 +1,6 @@
 package soak
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"io/fs"
@@ -50,22 +49,36 @@ func TestNothingGrows(t *testing.T) {
 	}
 	require.NoError(t, s.engine.Shutdown(t.Context()))
 
-	// The first quarter warms up. Use rises whenever checkpoints are being merged, so a leak shows in the least
-	// of a quarter. A few rounds may never catch the least, and are held only to the most.
+	// The first quarter warms up.
 	early, late := seen[len(seen)/4:len(seen)/2], seen[len(seen)*3/4:]
-	flat := func(what string, slack float64, of func(usage) int64) {
-		byUse := func(a, b usage) int { return cmp.Compare(of(a), of(b)) }
-		before, after := of(slices.MinFunc(early, byUse)), of(slices.MinFunc(late, byUse))
-		if len(seen) < samples/2 {
-			before = of(slices.MaxFunc(early, byUse))
+	flat := func(what string, slack float64, typical func([]int64) int64, of func(usage) int64) {
+		before, after := typical(figures(early, of)), typical(figures(late, of))
+		if len(seen) < samples/2 { // too few to tell what is typical
+			before = slices.Max(figures(early, of))
 		}
 		t.Logf("%s: %d in the second quarter, %d in the last", what, before, after)
 		assert.LessOrEqual(t, after, before+int64(slack*float64(before)), what)
 	}
-	flat("bytes of live heap", 0.1, func(u usage) int64 { return u.heap })
-	flat("goroutines", 0.02, func(u usage) int64 { return u.goroutines })
-	flat("open files", 0.2, func(u usage) int64 { return u.files })
-	flat("bytes of checkpoints", 0.5, func(u usage) int64 { return u.stored })
+	// The process takes more whenever checkpoints are being merged, and then comes back to a floor. The folder has no steady floor.
+	flat("bytes of live heap", 0.1, slices.Min, func(u usage) int64 { return u.heap })
+	flat("goroutines", 0.02, slices.Min, func(u usage) int64 { return u.goroutines })
+	flat("open files", 0.2, slices.Min, func(u usage) int64 { return u.files })
+	flat("bytes of checkpoints", 0.5, mean, func(u usage) int64 { return u.stored })
+}
+
+func figures(seen []usage, of func(usage) int64) (all []int64) {
+	for _, u := range seen {
+		all = append(all, of(u))
+	}
+	return all
+}
+
+func mean(all []int64) int64 {
+	var sum int64
+	for _, n := range all {
+		sum += n
+	}
+	return sum / int64(len(all))
 }
 
 func measure(t *testing.T, checkpoints string) usage {
