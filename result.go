@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"sync/atomic"
+	"weak"
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -110,16 +111,21 @@ func (r *Result[T]) each(take func(*vec.Batch, []T) bool) error {
 		return diag.Errorf(diag.ErrClosed, "the result's changes have been read already")
 	}
 	defer r.stop()
-	var rows []T
+	var spare weak.Pointer[[]T] // so that a reader who waits does not keep its last rows alive
 	for {
 		batch, err := r.next()
 		if errors.Is(err, result.ErrEnd) {
 			return nil
 		}
-		if err == nil {
-			rows, err = r.decoder.Decode(batch, rows)
+		if err != nil {
+			return err
 		}
-		if err != nil || !take(batch, rows) {
+		rows := spare.Value()
+		if rows == nil {
+			rows = new([]T)
+			spare = weak.Make(rows)
+		}
+		if *rows, err = r.decoder.Decode(batch, *rows); err != nil || !take(batch, *rows) {
 			return err
 		}
 	}

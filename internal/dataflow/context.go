@@ -18,6 +18,7 @@ func (c *Context) Emit(batch *vec.Batch) {
 		return
 	}
 	c.task.counts.rowsOut.Add(int64(batch.Len))
+	c.task.inbox.noteBurst(batch.Len)
 	c.task.resume()
 	outlets, kind := c.task.route()
 	for _, out := range outlets {

@@ -21,6 +21,7 @@ const (
 	completeMessage                 // the sender's input is complete
 	drainedMessage                  // the sender has stopped in good order, though more input could exist
 	wakeMessage                     // from the clock or a checkpoint, on no lane
+	restMessage                     // on no lane, and only when nothing else is waiting
 )
 
 type message struct {
@@ -66,12 +67,14 @@ type inbox struct {
 	lanes   []*lane
 	next    int // the lane to try first, so that none starves
 	woken   bool
+	mayRest bool
 	closed  bool
 
 	// These belong to the receiving task.
 	pool    *vec.Pool
 	joining []message
 	parts   []vec.Part
+	strain  strain
 }
 
 // lane is the queue from one sender.
@@ -206,14 +209,17 @@ func (l *lane) pop() message {
 // It reports false if the inbox is closed, or if nothing is there and wait is false.
 func (in *inbox) take(wait bool, batchSize int) (m message, from *lane, ok bool) {
 	in.mu.Lock()
-	for from = in.ready(); from == nil && wait && !in.woken && !in.closed; from = in.ready() {
+	for from = in.ready(); from == nil && wait && !in.woken && !in.mayRest && !in.closed; from = in.ready() {
 		in.arrived.Wait()
 	}
 	switch {
 	case in.woken && !in.closed:
 		m, ok, in.woken = message{kind: wakeMessage}, true, false
 	case from != nil:
+		in.noteBurst(cap(from.queue))
 		m, ok = in.gather(from, batchSize), true
+	case in.mayRest && wait && !in.closed:
+		m, ok, in.mayRest = message{kind: restMessage}, true, false
 	}
 	in.mu.Unlock()
 	if len(in.joining) > 0 {

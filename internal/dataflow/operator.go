@@ -16,7 +16,7 @@ import (
 )
 
 // Operator turns batches into batches, which it passes to [Context.Emit]. It may also implement
-// [Opener], [EpochEnder], [WatermarkHandler], [Waker], [Idler], [InputEnder], [Finisher], [Committer],
+// [Opener], [EpochEnder], [WatermarkHandler], [Waker], [Idler], [Rester], [InputEnder], [Finisher], [Committer],
 // [Keeper], [Reteller], [Publisher], [Sizer], [Mapper], [vec.Borrower] and [io.Closer].
 type Operator interface {
 	// Process takes the next batch of an input. The batch is never empty and never changes.
@@ -57,6 +57,9 @@ type Waker interface{ Wake(now int64) error }
 
 // Idler is told when no input is waiting.
 type Idler interface{ Idle() error }
+
+// Rester is told when no large batch has come or gone for a while, and drops the memory that it keeps only to work on one.
+type Rester interface{ Rest() }
 
 // InputEnder is told when one of its inputs is complete.
 type InputEnder interface{ EndInput(input int) }

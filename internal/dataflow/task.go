@@ -82,6 +82,7 @@ func (t *task) run() (err error) {
 
 func (t *task) close() error {
 	t.stopAlarm()
+	t.inbox.strain.stop()
 	t.inbox.close()
 	return t.closeOperator()
 }
@@ -165,6 +166,8 @@ func (t *task) handle(m message, from *lane) error {
 			t.setAlarm(t.alarm)
 		}
 		return t.publish(t.job.durable.Load())
+	case restMessage:
+		t.rest()
 	case partitionMessage, partitionEndMessage:
 		t.handlePartition(m)
 	case barrierMessage:
@@ -179,6 +182,7 @@ func (t *task) handle(m message, from *lane) error {
 
 func (t *task) process(m message, from *lane) (err error) {
 	t.counts.rowsIn.Add(int64(m.batch.Len))
+	t.inbox.noteBurst(m.batch.Len)
 	if t.callHelp(from); m.mapped != nil {
 		err = t.emitMapped(m.mapped)
 	} else {

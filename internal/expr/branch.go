@@ -23,7 +23,7 @@ func (c *compiler) branch(exprs ...Expr) (*branch, error) {
 		b.cheap = b.cheap && isCheap(exprs[i])
 	}
 	reads := ColumnsOf(exprs...).Sorted()
-	inner := newCompiler(reads, c.env)
+	inner := newCompiler(reads, c.env, c.program.scratch)
 	inner.program.text, inner.program.nested = c.program.text, true
 	if err := inner.output(exprs); err != nil {
 		return nil, err
@@ -82,16 +82,22 @@ func (b *branch) eval(slots []*vec.Vector, n int, rows []int32) ([]*vec.Vector, 
 		return b.evalAll(slots, n)
 	}
 	for i, source := range b.sources {
-		b.gathered[i].Gather(slots[source], rows)
+		b.program.scratch.gather(&b.gathered[i], slots[source], rows)
 		b.columns[i] = &b.gathered[i]
 	}
-	return b.program.Eval(b.columns, len(rows))
+	return b.run(len(rows))
 }
 
 func (b *branch) evalAll(slots []*vec.Vector, n int) ([]*vec.Vector, error) {
 	for i, source := range b.sources {
 		b.columns[i] = slots[source]
 	}
+	return b.run(n)
+}
+
+// run evaluates the columns that have been set, and lets go of them.
+func (b *branch) run(n int) ([]*vec.Vector, error) {
+	defer clear(b.columns)
 	return b.program.Eval(b.columns, n)
 }
 
@@ -105,7 +111,7 @@ func (b *branch) evalInPlace(slots []*vec.Vector, n int, rows []int32, spare *ve
 		}
 		return results[0], nil
 	}
-	spare.Resize(n)
+	b.program.scratch.resize(spare, n)
 	return spare, b.fill(spare, slots, rows)
 }
 

@@ -93,7 +93,10 @@ func TestProgramsAgreeWithAnInterpreter(t *testing.T) {
 		e := []expr.Expr{g.number(3), g.truth(3)}[g.IntN(2)]
 		program, err := expr.Compile([]expr.Expr{e}, layout, nil)
 		require.NoError(t, err)
-		for _, n := range []int{3, 20, 1, 8} {
+		for _, n := range []int{3, 20, 1, 40, 8, 35} {
+			if g.IntN(3) == 0 {
+				program.Release()
+			}
 			columns, failed := []*vec.Vector{ints(), ints()}, false
 			var want []vec.Value
 			for range n {
@@ -120,6 +123,7 @@ func TestProgramsAgreeWithAnInterpreter(t *testing.T) {
 func TestSelectionsAgreeWithAnInterpreter(t *testing.T) {
 	g := generator{rand.New(rand.NewPCG(3, 4)), t}
 	values := []vec.Value{vec.Null, vec.IntValue(0), vec.IntValue(1), vec.IntValue(-2), vec.IntValue(5)}
+	var pool vec.Pool
 	for range 300 {
 		common := g.number(2)
 		condition := []expr.Expr{expr.Bool(true), g.truth(2), call(t, "<>", common, g.number(0))}[g.IntN(3)]
@@ -127,7 +131,10 @@ func TestSelectionsAgreeWithAnInterpreter(t *testing.T) {
 		selection, err := expr.CompileSelection(condition, exprs, layout, nil)
 		require.NoError(t, err)
 		var got, want []*vec.Batch
-		for _, n := range []int{3, 12, 1, 1, 5} {
+		for _, n := range []int{3, 12, 1, 40, 70, 1, 50, 5} {
+			if g.IntN(2) == 0 {
+				selection.Release()
+			}
 			in, expected, failed := vec.NewBatch(expr.Types([]expr.Expr{a, b}), n), vec.NewBatch(expr.Types(exprs), n), false
 			for range n {
 				row, kind := []vec.Value{values[g.IntN(len(values))], values[g.IntN(len(values))]}, changelog.Kind(g.IntN(4))
@@ -145,7 +152,7 @@ func TestSelectionsAgreeWithAnInterpreter(t *testing.T) {
 				}
 				expected.EndRow(kind)
 			}
-			selected, err := selection.Apply(in, &vec.Pool{})
+			selected, err := selection.Apply(in, &pool)
 			if require.Equal(t, failed, err != nil); !failed {
 				got, want = append(got, selected), append(want, expected)
 			}

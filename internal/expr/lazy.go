@@ -7,6 +7,7 @@ import "github.com/freshet-sql/freshet/internal/vec"
 func (c *compiler) connective(call *Call) (int, error) {
 	decisive := vec.Bit(call.Func == orFunction)
 	slot, out := c.newSlot(call)
+	scratch := c.program.scratch
 	for i, term := range call.Args {
 		if i > 0 && CanFail(term) {
 			if err := c.guardedTerm(term, decisive, out); err != nil {
@@ -18,8 +19,9 @@ func (c *compiler) connective(call *Call) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		c.addStep(func(slots []*vec.Vector, _ int) error {
+		c.addStep(func(slots []*vec.Vector, n int) error {
 			if i == 0 {
+				scratch.resize(out, n)
 				out.Resize(0)
 				out.AppendVector(slots[termSlot])
 			} else {
@@ -118,7 +120,7 @@ func (c *compiler) choice(call *Call) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	ch := &chooser{branches: make([]*branch, len(call.Args))}
+	ch := &chooser{scratch: c.program.scratch, branches: make([]*branch, len(call.Args))}
 	for i, arg := range append([]Expr{c.standIn(first, call.Args[0])}, call.Args[1:]...) {
 		if ch.branches[i], err = c.branch(arg); err != nil {
 			return 0, err
@@ -137,6 +139,7 @@ func (c *compiler) choice(call *Call) (int, error) {
 }
 
 type chooser struct {
+	scratch      *scratch
 	branches     []*branch // conditions and results in turn, and then the ELSE
 	out          *vec.Vector
 	holds        vec.Vector
@@ -144,7 +147,7 @@ type chooser struct {
 }
 
 func (c *chooser) run(slots []*vec.Vector, n int) error {
-	c.out.Resize(n)
+	c.scratch.resize(c.out, n)
 	c.open, c.chosen = vec.Resized(c.open, n), vec.Resized(c.chosen, n)
 	open, rest := c.open, c.branches
 	for row := range open {

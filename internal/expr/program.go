@@ -17,6 +17,7 @@ type Program struct {
 	outputs []int // slots
 	results []*vec.Vector
 	text    *textBudget
+	scratch *scratch
 	nested  bool // in a branch of another program, whose budget it shares
 	longest int  // the length of the longest constant that is copied for each row
 }
@@ -26,7 +27,7 @@ type step func(slots []*vec.Vector, n int) error
 
 // Compile prepares expressions over batches whose columns are layout.
 func Compile(exprs []Expr, layout []*Column, env *Env) (*Program, error) {
-	c := newCompiler(layout, env)
+	c := newCompiler(layout, env, &scratch{})
 	if err := c.output(shortened(exprs)); err != nil {
 		return nil, err
 	}
@@ -105,14 +106,15 @@ type compiler struct {
 	choices  []compiledChoice
 }
 
-func newCompiler(layout []*Column, env *Env) *compiler {
+func newCompiler(layout []*Column, env *Env, scratch *scratch) *compiler {
 	c := &compiler{
-		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout), text: &textBudget{}},
+		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout), text: &textBudget{}, scratch: scratch},
 		layout:   layout,
 		env:      env,
 		computed: map[string]int{},
 		reused:   map[ColumnID]int{},
 	}
+	scratch.programs = append(scratch.programs, c.program)
 	for _, column := range layout {
 		c.lastID = min(c.lastID, column.ID)
 	}
@@ -174,13 +176,9 @@ func (c *compiler) constant(e Expr, description string, value vec.Value) int {
 	}
 	slot, out := c.newSlot(e)
 	c.computed[description] = slot
-	repeated := vec.New(e.Type(), 0)
+	scratch := c.program.scratch
 	c.addStep(func(_ []*vec.Vector, n int) error {
-		for repeated.Len() < n {
-			repeated.Append(value)
-		}
-		*out = *repeated
-		out.Truncate(n)
+		scratch.repeat(out, value, n)
 		return nil
 	})
 	return slot
@@ -213,19 +211,20 @@ func (c *compiler) call(call *Call) (int, error) {
 	}
 	slot, out := c.newSlot(call)
 	c.computed[description] = slot
-	args, text := make([]*vec.Vector, len(argSlots)), c.program.text
+	args, text, scratch := make([]*vec.Vector, len(argSlots)), c.program.text, c.program.scratch
 	if out.Layout == vec.String {
 		c.program.longest = max(c.program.longest, longestConstant(call.Args))
 	}
 	c.addStep(func(slots []*vec.Vector, n int) error {
-		out.Resize(n)
+		scratch.resize(out, n)
 		for i, argSlot := range argSlots {
 			args[i] = slots[argSlot]
 			if _, keyword := call.Args[i].(Keyword); call.Func.Strict && !keyword {
 				out.MergeNulls(args[i])
 			}
 		}
-		if err := kernel(args, out); err != nil {
+		err := kernel(args, out)
+		if clear(args); err != nil {
 			return err
 		}
 		return text.spend(out)

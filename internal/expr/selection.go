@@ -17,7 +17,7 @@ type Selection struct {
 
 // CompileSelection is [Compile] for expressions that see only the rows for which condition is TRUE.
 func CompileSelection(condition Expr, exprs []Expr, layout []*Column, env *Env) (*Selection, error) {
-	c := newCompiler(layout, env)
+	c := newCompiler(layout, env, &scratch{})
 	if !IsBool(condition, true) {
 		if err := c.output(shortened([]Expr{condition})); err != nil {
 			return nil, err
@@ -38,6 +38,7 @@ func CompileSelection(condition Expr, exprs []Expr, layout []*Column, env *Env) 
 
 // Apply returns a batch of the expressions' values in vectors from the pool. It is empty if no row meets the condition.
 func (s *Selection) Apply(batch *vec.Batch, pool *vec.Pool) (*vec.Batch, error) {
+	s.condition.scratch.pool = pool
 	holds, err := s.condition.Eval(batch.Columns, batch.Len)
 	if err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func (s *Selection) Apply(batch *vec.Batch, pool *vec.Pool) (*vec.Batch, error) 
 		return selected, nil
 	}
 	s.load(selected.Len < batch.Len, pool)
-	results, err := s.project.program.Eval(s.project.columns, selected.Len)
+	results, err := s.project.run(selected.Len)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +66,9 @@ func (s *Selection) Apply(batch *vec.Batch, pool *vec.Pool) (*vec.Batch, error) 
 	return selected, nil
 }
 
+// Release gives back the working vectors that [Selection.Apply] has taken from the pool. Its batches stay valid.
+func (s *Selection) Release() { s.condition.Release() }
+
 // load gives the projection its columns. Only those that it emits need to outlast the batch.
 func (s *Selection) load(filtered bool, pool *vec.Pool) {
 	for i, source := range s.project.sources {
@@ -73,7 +77,7 @@ func (s *Selection) load(filtered bool, pool *vec.Pool) {
 		case filtered && s.emitted[i]:
 			column = pool.Gather(column, s.kept)
 		case filtered:
-			s.project.gathered[i].Gather(column, s.kept)
+			s.condition.scratch.gather(&s.project.gathered[i], column, s.kept)
 			column = &s.project.gathered[i]
 		case s.emitted[i] && source >= s.condition.inputs:
 			column = pool.Clone(column)

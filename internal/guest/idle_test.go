@@ -30,9 +30,12 @@ func BenchmarkManyQueries(b *testing.B) {
 			}
 			// Whole batches make each query take its working memory.
 			h.insert(events, sliceRows)
+			atOnce := liveBytes()
+			cpu := idleCPU(b)
 			return figures{
-				"KB/query":             (liveBytes() - before) / 1000 / float64(queries),
-				"idle-cpu-%":           idleCPU(b),
+				"KB/query":             (atOnce - before) / 1000 / float64(queries),
+				"KB/idle-query":        (liveBytes() - before) / 1000 / float64(queries),
+				"idle-cpu-%":           cpu,
 				"idle-cpu-%-with-none": without,
 			}
 		})

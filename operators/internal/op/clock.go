@@ -62,6 +62,13 @@ func (c *OnClock) Process(input int, batch *vec.Batch) error {
 // Borrows implements [vec.Borrower].
 func (c *OnClock) Borrows() bool { return vec.Borrows(c.inner) }
 
+// Rest implements [dataflow.Rester].
+func (c *OnClock) Rest() {
+	if rester, ok := c.inner.(dataflow.Rester); ok {
+		rester.Rest()
+	}
+}
+
 func (c *OnClock) catchUp(now int64) error {
 	if now <= c.now {
 		return nil

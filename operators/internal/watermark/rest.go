@@ -1,0 +1,4 @@
+package watermark
+
+// Rest implements dataflow.Rester.
+func (a *assigner) Rest() { a.compute.Release() }
