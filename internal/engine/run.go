@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/plan"
 	"github.com/freshet-sql/freshet/internal/saved"
+	"github.com/freshet-sql/freshet/internal/settings"
 	"github.com/freshet-sql/freshet/operators"
 )
 
@@ -44,7 +46,7 @@ func (j *Job) prepare() error {
 	config := dataflow.Config{BatchSize: x.options.BatchSize, Clock: x.config.Clock, OnDrop: x.dropHandler(j.Name), Timeline: &x.timeline}
 	config.Budget, config.MemoryLimit, config.Pool = &x.budget, x.options.QueryBudget, &x.pool
 	if x.env.MiniBatch {
-		config.MiniBatch = &dataflow.MiniBatch{Rows: x.options.MiniBatchRows, Latency: x.options.MiniBatchLatency}
+		config.MiniBatch = &dataflow.MiniBatch{Rows: cmp.Or(x.options.MiniBatchRows, settings.EpochRows), Latency: x.options.MiniBatchLatency}
 	}
 	if j.checkpointed {
 		config.Checkpointed, config.OnSinkFinished = true, x.checkpoints.want

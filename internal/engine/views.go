@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/dataflow"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/plan"
+	"github.com/freshet-sql/freshet/internal/settings"
 	"github.com/freshet-sql/freshet/internal/view"
 	"github.com/freshet-sql/freshet/planner"
 )
@@ -35,6 +37,7 @@ func (x *execution) createMaterialized(ctx context.Context, statement *ast.Creat
 	}
 	// A view shows the net change of whole commits, so its operators may as well fold.
 	x.Name, x.options.Batch, x.options.MiniBatch, x.env.Batch, x.env.MiniBatch = name.String(), false, true, false, true
+	x.options.MiniBatchRows = cmp.Or(x.options.MiniBatchRows, settings.ViewEpochRows)
 	x.env.Expr.Now = x.config.Clock.Now
 	definition, err := x.defineView(name, &statement.CreateView)
 	if err != nil {

@@ -2,8 +2,11 @@ package guest
 
 import (
 	"runtime"
+	"slices"
+	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -18,6 +21,51 @@ func BenchmarkInsertSlices(b *testing.B) {
 			t := totals[e.Account]
 			totals[e.Account] = total{t.N + 1, t.Amount + e.Amount}
 		}
+	})
+}
+
+// BenchmarkInsertOrders is BenchmarkInsertSlices with a key that is text, and columns that the view does not read.
+func BenchmarkInsertOrders(b *testing.B) {
+	type order struct {
+		ID       int64
+		Customer string
+		Amount   int64
+		Note     string
+		Placed   time.Time
+	}
+	orders := make([]order, sized(3*million))
+	for i, e := range newEvents(len(orders), sized(million)) {
+		orders[i] = order{int64(i), "c" + strconv.FormatInt(e.Account, 36), e.Amount, "leave at the door", time.UnixMilli(int64(i))}
+	}
+	report(b, func() figures {
+		want := map[string]total{}
+		byHand := timed(func() {
+			for i := range orders {
+				t := want[orders[i].Customer]
+				want[orders[i].Customer] = total{t.N + 1, t.Amount + orders[i].Amount}
+			}
+		})
+		h := newHost(b, `CREATE TABLE orders (id BIGINT, customer STRING, amount BIGINT, note STRING, placed TIMESTAMP_LTZ(3));
+			CREATE MATERIALIZED VIEW totals AS SELECT customer, COUNT(*) AS n, SUM(amount) AS amount FROM orders GROUP BY customer`)
+		defer h.close()
+		writer, err := freshet.NewWriter[order](h.Engine, "orders")
+		require.NoError(b, err)
+		took := timed(func() {
+			for rows := range slices.Chunk(orders, sliceRows) {
+				require.NoError(b, writer.Insert(b.Context(), rows...))
+			}
+			require.NoError(b, h.Flush(b.Context()))
+		})
+		type row struct {
+			Customer  string
+			N, Amount int64
+		}
+		view, err := freshet.OpenView[row](h.Engine, "totals")
+		require.NoError(b, err)
+		got, _, err := view.Get(orders[0].Customer)
+		require.NoError(b, err)
+		require.Equal(b, want[orders[0].Customer], total{got.N, got.Amount})
+		return figures{"rate/map": ratio(byHand, took), "Mrows/s": float64(len(orders)) / million / took.Seconds()}
 	})
 }
 

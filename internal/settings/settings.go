@@ -24,7 +24,7 @@ type Settings struct {
 	Parallelism      int
 	BatchSize        int
 	Zone             *time.Location
-	MiniBatchRows    int
+	MiniBatchRows    int // 0 unless it is set
 	MiniBatchLatency time.Duration
 	// Timing is that of a table whose options do not say.
 	Timing plan.Timing
@@ -43,11 +43,18 @@ const (
 	maxBatchSize   = 1 << 16
 )
 
+// The rows of an epoch, unless they are set. A long one folds more changes, and spares a sink writes. A view
+// has no such sink, and gains more if an epoch's groups are still in the cache when their changes are emitted.
+const (
+	EpochRows     = 50_000
+	ViewEpochRows = 8192
+)
+
 func defaults() Settings {
 	return Settings{
 		Parallelism: 1, BatchSize: vec.BatchSize, Zone: time.Local,
-		Recovery:      defaultRecovery(),
-		MiniBatchRows: 50_000, MiniBatchLatency: 100 * time.Millisecond,
+		Recovery:         defaultRecovery(),
+		MiniBatchLatency: 100 * time.Millisecond,
 	}
 }
 
