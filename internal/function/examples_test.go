@@ -83,6 +83,58 @@ func TestExamplesOnColumnsWithNulls(t *testing.T) {
 	assert.Greater(t, tested, 200)
 }
 
+// Each part of an example in turn becomes a NULL column, which must act as a NULL literal does whatever lies under it.
+func TestNoFunctionReadsUnderANull(t *testing.T) {
+	env, tested := testEnv(t), 0
+	for _, e := range loadExamples(t) {
+		b, bound, ok := lifted(t, e)
+		if !ok {
+			continue
+		}
+		var parts []expr.Expr
+		for _, column := range b.columns {
+			parts = append(parts, column)
+		}
+		expr.Any(bound, func(part expr.Expr) bool {
+			if _, ok := part.(*expr.Call); ok {
+				parts = append(parts, part)
+			}
+			return false
+		})
+		for _, part := range parts {
+			column := b.column("", part.Type())
+			b.values = append(b.values, vec.Null)
+			with := func(null expr.Expr) (*vec.Vector, error) {
+				return b.evaluate(replaced(bound, part, null), env, b.values)
+			}
+			want, err := with(expr.Null(part.Type()))
+			if err != nil || expr.IsVolatile(bound) {
+				continue
+			}
+			tested++
+			got, err := with(column)
+			require.NoError(t, err, e.sql)
+			assert.Equal(t, want.Get(0), got.Get(0), e.sql)
+		}
+	}
+	assert.Greater(t, tested, 500)
+}
+
+func replaced(e, part, by expr.Expr) expr.Expr {
+	call, ok := e.(*expr.Call)
+	switch {
+	case e == part:
+		return by
+	case !ok:
+		return e
+	}
+	args := slices.Clone(call.Args)
+	for i, arg := range args {
+		args[i] = replaced(arg, part, by)
+	}
+	return call.WithArgs(args)
+}
+
 func isStrictIn(e expr.Expr, column *expr.Column) bool {
 	call, ok := e.(*expr.Call)
 	return e == column ||

@@ -10,6 +10,7 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/internal/ast"
+	"github.com/freshet-sql/freshet/internal/decimal"
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/types"
@@ -97,8 +98,13 @@ func (b *testBinder) evaluate(e expr.Expr, env *expr.Env, rows ...[]vec.Value) (
 	vectors := make([]*vec.Vector, len(b.columns))
 	for i, column := range b.columns {
 		vectors[i] = vec.New(column.DataType, len(rows))
-		for _, values := range rows {
-			vectors[i].Append(values[i])
+		for row, values := range rows {
+			if !values[i].IsNull() {
+				vectors[i].Append(values[i])
+				continue
+			}
+			vectors[i].Append(junk(vectors[i].Layout))
+			vectors[i].SetNull(row)
 		}
 	}
 	results, err := program.Eval(vectors, len(rows))
@@ -106,6 +112,14 @@ func (b *testBinder) evaluate(e expr.Expr, env *expr.Env, rows ...[]vec.Value) (
 		return nil, err
 	}
 	return results[0], nil
+}
+
+// junk returns what may lie under a NULL in a lent vector: a value that some other type has left there.
+func junk(layout vec.Layout) vec.Value {
+	if layout == vec.String {
+		return vec.StringValue("\xff\xffjunk")
+	}
+	return vec.WideValue(decimal.Int128{Lo: 0xa5a5a5a5a5a5a5a5, Hi: -0x5a5a5a5a5a5a5a5b})
 }
 
 func show(v vec.Value, t changelog.Type, env *expr.Env) string {
