@@ -112,7 +112,7 @@ func TestFullPipelineBlocksTheWriterAndLosesNothing(t *testing.T) {
 		engine := open(t, `CREATE TABLE t (a INT)`)
 		result, w := query(t, engine, `SELECT a + 1 FROM t`), writer(t, engine, "t")
 		accepted := fill(t, w)
-		assert.Less(t, accepted, 100_000)
+		assert.Less(t, accepted, 250_000) // three queues of up to 64 batches, and the result's own
 		require.NoError(t, w.EndOfInput())
 		assert.Len(t, changes(t, result), accepted)
 		require.ErrorIs(t, w.Insert(t.Context(), row{1}), freshet.ErrClosed)
