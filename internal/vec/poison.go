@@ -15,6 +15,9 @@ func (v *Vector) poison() {
 	overwrite(v.Nulls, true)
 }
 
+// overwrite is spared the detector, which would make it slow, and sees the release anyway.
+//
+//go:norace
 func overwrite[T any](values []T, junk T) {
 	values = values[:cap(values)]
 	for i := range values {
