@@ -60,7 +60,7 @@ func (Keyword) Type() changelog.Type { return types.Null }
 func (c *Call) Type() changelog.Type { return c.DataType }
 
 // Function is what the planner and the evaluator know about something callable. Two calls with
-// the same function name, arguments and result type must compute the same thing.
+// the same function name, arguments and result type must compute the same thing, unless just one is Foreign.
 type Function struct {
 	Name string
 	// Strict means that the result is NULL whenever an argument is.
