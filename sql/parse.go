@@ -114,8 +114,8 @@ func patternLength(cursor *token.Cursor) int {
 }
 
 func newCursor(script *diag.Script) (*token.Cursor, error) {
-	if size := len(script.Text); size > maxBytes {
-		return nil, diag.Errorf(diag.ErrLimit, "the script has %d bytes, and the limit is %d MiB", size, maxBytes>>20)
+	if len(script.Text) > maxBytes {
+		return nil, diag.Errorf(diag.ErrLimit, "the script is larger than %d MiB", maxBytes>>20)
 	}
 	return token.NewCursor(script, maxTokens), nil
 }

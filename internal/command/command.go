@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/engine"
@@ -140,7 +141,7 @@ func parseRun(args []string) (action, error) {
 		if r.json = json; scripts != nil {
 			return r.run(ctx, scripts[0])
 		}
-		script, err := r.readScript(files[0])
+		script, err := r.readScript(ctx, files[0])
 		if err != nil {
 			return err
 		}
@@ -167,9 +168,10 @@ func parseSavepoint(args []string) (action, error) {
 }
 
 // mostScriptBytes is above the parser's own limit, which then words the refusal.
-const mostScriptBytes = 32 << 20
+const mostScriptBytes = 17 << 20
 
-func (r *runner) readScript(path string) (string, error) {
+// readScript may wait for a terminal or a pipe. Such a read cannot be interrupted, so when ctx ends it is left to the process's exit.
+func (r *runner) readScript(ctx context.Context, path string) (string, error) {
 	source := r.stdin
 	if path == "-" {
 		r.stdin = nil // the script uses it up, so no table can read it
@@ -181,6 +183,16 @@ func (r *runner) readScript(path string) (string, error) {
 		defer func() { _ = file.Close() }() // it is only read
 		source = file
 	}
-	text, err := io.ReadAll(io.LimitReader(source, mostScriptBytes))
-	return string(text), err
+	var text strings.Builder
+	done := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(&text, io.LimitReader(source, mostScriptBytes))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case err := <-done:
+		return text.String(), err
+	}
 }

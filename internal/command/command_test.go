@@ -128,3 +128,22 @@ func TestInterruptCommitsAnEndlessJob(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, files, 1)
 }
+
+func TestInterruptEndsTheWaitForAScript(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	stdin, typed := io.Pipe()
+	defer func() { _ = typed.Close() }()
+	go func() {
+		_, _ = io.WriteString(typed, "SELECT 1;")
+		interrupt()
+	}()
+	var out strings.Builder
+	assert.Equal(t, 130, command.Main(ctx, []string{"run", "-"}, stdin, &out, &out))
+	assert.Empty(t, out.String())
+}
+
+func TestScriptBeyondTheLimitIsRefusedAndNotCut(t *testing.T) {
+	status, _, stderr := run(t.Context(), "SELECT 1"+strings.Repeat(" ", 20<<20), "run", "-")
+	assert.Equal(t, 1, status)
+	assert.Equal(t, "freshet: the script is larger than 16 MiB\n", stderr)
+}

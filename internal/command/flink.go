@@ -56,7 +56,7 @@ func parseSubmit(args []string) (action, error) {
 
 // checkForFlink reads a script and prints its findings, and fails if one blocks. The installation is nil without FLINK_HOME.
 func (r *runner) checkForFlink(ctx context.Context, path string, remote bool, out io.Writer) (*ast.Script, *cluster.Installation, error) {
-	text, err := r.readScript(path)
+	text, err := r.readScript(ctx, path)
 	if err != nil {
 		return nil, nil, err
 	}

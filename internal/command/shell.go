@@ -47,7 +47,7 @@ func isPipe(w io.Writer) bool {
 // interact opens the shell, or runs standard input as a script if no one is typing it.
 func interact(ctx context.Context, r *runner) error {
 	if !screen.IsTerminal(r.stdin) {
-		script, err := r.readScript("-")
+		script, err := r.readScript(ctx, "-")
 		if err != nil {
 			return err
 		}
