@@ -3,6 +3,7 @@ package command_test
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -57,6 +58,21 @@ func TestFileIsReadByItsPath(t *testing.T) {
 			assert.Empty(t, stderr, name)
 		}
 	}
+}
+
+func TestObjectsBeyondTheLimitOnFieldsStayText(t *testing.T) {
+	t.Chdir(t.TempDir())
+	object := func(keys int, value string) string {
+		members := make([]string, keys)
+		for i := range members {
+			members[i] = fmt.Sprintf(`"k%d":%s`, i, value)
+		}
+		return "{" + strings.Join(members, ",") + "}"
+	}
+	write(t, "tree.json", object(51, object(200, "7")))
+	status, stdout, stderr := run(t.Context(), "", "run", "--output", "json", "-e", "SELECT k49.k199 AS n, JSON_VALUE(k50, '$.k0') AS s FROM 'tree.json'")
+	require.Zero(t, status, stderr)
+	assert.Equal(t, "n BIGINT, s STRING\n"+`"n":7,"s":"7"`+"\n", compact.Replace(stdout))
 }
 
 func TestDoubtfulFileIsRefused(t *testing.T) {

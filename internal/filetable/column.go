@@ -217,7 +217,8 @@ func (in *inference) typeOf(c *column, name string) changelog.Type {
 	switch t := c.dataType(); {
 	case c.seen == array:
 		return types.Array(in.typeOf(c.part(""), name))
-	case c.seen == object && len(c.parts) > 0 && len(c.parts) <= mostFields:
+	case c.seen == object && len(c.parts) > 0 && len(c.parts) <= mostFields && in.nested+len(c.parts) <= mostColumns:
+		in.nested += len(c.parts)
 		return types.Row(in.fields(c)...)
 	case c.seen&fraction != 0 && c.texts == 0 && !c.ungrouped && in.Options[delimiterKey] == ";" && in.hinted["csv.decimal-separator"] == "":
 		in.note("the column %s is STRING, since its points may stand between thousands; if not, set 'csv.decimal-separator' = '.'", diag.Quote(name))

@@ -54,6 +54,7 @@ type inference struct {
 
 	header []string // of the first CSV file
 	root   column   // its parts are the columns of text files
+	nested int      // how many fields the ROW types have so far
 }
 
 // Infer reads a file, a folder or a pattern. Hinted options outweigh what it finds.
@@ -81,11 +82,11 @@ func Infer(ctx context.Context, path string, hinted map[string]string) (Table, e
 	if in.cut {
 		in.note("the columns are inferred from the first %s only; raise '%s' to check more", units.Bytes(max(sample, leastSample)), sampleKey)
 	}
+	if width := max(len(in.Fields), len(in.root.parts)); width == 0 || width > mostColumns {
+		return Table{}, diag.Errorf(diag.ErrBadValue, "found %d columns in %s, and want 1 to %d", width, diag.Quote(path), mostColumns)
+	}
 	if in.format != "parquet" {
 		in.Fields = in.fields(&in.root)
-	}
-	if len(in.Fields) == 0 || len(in.Fields) > mostColumns {
-		return Table{}, diag.Errorf(diag.ErrBadValue, "found %d columns in %s, and want 1 to %d", len(in.Fields), diag.Quote(path), mostColumns)
 	}
 	maps.Copy(in.Options, hinted)
 	delete(in.Options, sampleKey)
