@@ -159,13 +159,18 @@ func TestSelectionsAgreeWithAnInterpreter(t *testing.T) {
 		}
 		// Comparing only now shows that a batch outlives the later ones.
 		for i, expected := range want {
-			require.Equal(t, expected.Len, got[i].Len)
-			for row := range expected.Len {
-				require.Equal(t, expected.Kind(row), got[i].Kind(row))
-				for j, column := range expected.Columns {
-					require.Equal(t, column.Get(row), got[i].Columns[j].Get(row))
-				}
-			}
+			requireSameChanges(t, expected, got[i])
+		}
+	}
+}
+
+func requireSameChanges(t *testing.T, want, got *vec.Batch) {
+	t.Helper()
+	require.Equal(t, want.Len, got.Len)
+	for row := range want.Len {
+		require.Equal(t, want.Kind(row), got.Kind(row))
+		for i, column := range want.Columns {
+			require.Equal(t, column.Get(row), got.Columns[i].Get(row))
 		}
 	}
 }
