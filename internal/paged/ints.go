@@ -73,7 +73,7 @@ func (a *Ints) repack(page int, at uint, n int64) {
 
 // Warm is like [Array.Warm].
 func (a *Ints) Warm(indexes []int32) {
-	if BytesOf[uint64](a.words) <= staysCached {
+	if BytesOf[uint64](a.words) <= StaysCached {
 		return
 	}
 	var sum uint64

@@ -10,8 +10,8 @@ const (
 	pageShift = 12
 	pageSize  = 1 << pageShift
 	firstSize = 8
-	// staysCached is a size in bytes up to which warming an array costs more than it saves.
-	staysCached = 512 << 10
+	// StaysCached is a size in bytes up to which warming an array costs more than it saves.
+	StaysCached = 512 << 10
 )
 
 // Array is a sequence of Ts in fixed-size pages, so growing it never pauses for long.
@@ -30,12 +30,12 @@ func (a *Array[T]) At(i int32) *T { return &a.pages[i>>pageShift][i&(pageSize-1)
 // Warm brings some elements into the cache. In a loop this short, the processor waits for many of them at once.
 // It skips those that are not addressable.
 func (a *Array[T]) Warm(indexes []int32) {
-	if BytesOf[T](a.len) <= staysCached {
+	if BytesOf[T](a.len) <= StaysCached {
 		return
 	}
 	var sum byte
 	for _, i := range indexes {
-		if int(i) < a.len {
+		if uint(i) < uint(a.len) {
 			sum += *(*byte)(unsafe.Pointer(a.At(i)))
 		}
 	}

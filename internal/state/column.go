@@ -143,6 +143,7 @@ func (c *Column) confirm(ids []int32, values *vec.Vector) {
 			ids[i] |= -int32(vec.Bit(*c.words.At(max(ids[i], 0)) != uint64(value)))
 		}
 	case plain && c.layout == vec.String:
+		c.texts.warm(ids)
 		for i, value := range values.Strings {
 			if id := ids[i]; id != None && c.texts.get(id) != value {
 				ids[i] = None

@@ -3,10 +3,11 @@ package state
 import (
 	"runtime"
 
+	"github.com/freshet-sql/freshet/internal/paged"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
-// Warm brings the values of some numbers into the cache.
+// Warm brings the values of some numbers into the cache. It skips [None].
 func (c *Column) Warm(ids []int32) {
 	c.words.Warm(ids)
 	c.wides.Warm(ids)
@@ -22,13 +23,13 @@ func (e *Expiry) Warm(ids []int32) {
 }
 
 func (t *texts) warm(ids []int32) {
-	if len(t.pages) == 0 {
+	if t.space <= paged.StaysCached {
 		return
 	}
 	t.places.Warm(ids)
 	var sum byte
 	for _, id := range ids {
-		if int(id) >= t.places.Len() {
+		if uint(id) >= uint(t.places.Len()) {
 			continue
 		}
 		if text := t.get(id); text != "" {

@@ -73,8 +73,8 @@ func (c *integers) Bytes() int { return c.values.Bytes() + c.nulls.Bytes() }
 
 // confirm replaces by None each of ids whose value differs from its row of values.
 func confirm(c column, ids []int32, values *vec.Vector) {
+	c.Warm(ids)
 	if ints, ok := c.(*integers); ok && !ints.hasNulls && !values.HasNulls() {
-		ints.Warm(ids)
 		for row, id := range ids {
 			if id != state.None && ints.values.Get(id) != values.Ints[row] {
 				ids[row] = state.None

@@ -74,6 +74,7 @@ func (s *integerSum) add(group int32, args []*vec.Vector, row int, weight int64)
 func (t *integerTotal) add(other integerTotal) { t.sum, t.count = t.sum+other.sum, t.count+other.count }
 
 func (s *integerSum) addAll(groups, weights []int32, args []*vec.Vector, running *vec.Vector) {
+	s.Warm(groups)
 	for row, value := range args[0].Ints {
 		total, weight := s.At(groups[row]), int64(weights[row])
 		total.add(integerTotal{weight * value, weight})
