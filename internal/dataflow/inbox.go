@@ -216,7 +216,7 @@ func (in *inbox) take(wait bool, batchSize int) (m message, from *lane, ok bool)
 	case in.woken && !in.closed:
 		m, ok, in.woken = message{kind: wakeMessage}, true, false
 	case from != nil:
-		in.noteBurst(cap(from.queue))
+		in.noteBurst(len(from.queue))
 		m, ok = in.gather(from, batchSize), true
 	case in.mayRest && wait && !in.closed:
 		m, ok, in.mayRest = message{kind: restMessage}, true, false

@@ -4,7 +4,7 @@ import "time"
 
 const (
 	// fewToKeep is how many rows or messages need so little working memory that a task may as well keep it.
-	fewToKeep = 32
+	fewToKeep = 128
 	// restAfter is long enough that taking that memory anew costs little beside the time that it was spared.
 	restAfter = 100 * time.Millisecond
 )
