@@ -31,6 +31,7 @@ func BenchmarkManyQueries(b *testing.B) {
 			// Whole batches make each query take its working memory.
 			h.insert(events, sliceRows)
 			atOnce := liveBytes()
+			time.Sleep(300 * time.Millisecond) // in which each task wakes to rest
 			cpu := idleCPU(b)
 			return figures{
 				"KB/query":             (atOnce - before) / 1000 / float64(queries),
