@@ -172,7 +172,7 @@ func TestPlanningEndsWithItsContext(t *testing.T) {
 	} {
 		var ctx context.Context
 		ctx, cancel = context.WithCancel(t.Context())
-		assert.ErrorIs(t, call(ctx), context.Canceled)
+		require.ErrorIs(t, call(ctx), context.Canceled)
 		cancel()
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/engine"
 )
 
-// Restriction, among the arguments of a call, holds back SQL that someone else has written.
+// Restriction goes among the arguments of a call, and holds back SQL that someone else has written.
 // What it forbids is [ErrInvalid]. The zero Restriction is [Sandboxed].
 type Restriction struct {
 	listed bool

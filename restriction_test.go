@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,8 +74,8 @@ func TestSandboxedSQLReachesNothingOutside(t *testing.T) {
 		`SET`, `RESET`, `USE payroll`, `DROP JOB IF EXISTS 'j'`, `SHOW CREATE TABLE prices`, `SHOW CREATE VIEW other`,
 	} {
 		err := attempt(t, engine, strings.ReplaceAll(statement, "DIR", dir), freshet.Sandboxed())
-		assert.ErrorIs(t, err, freshet.ErrInvalid, statement)
-		assert.ErrorContains(t, err, "not allowed in sandboxed SQL", statement)
+		require.ErrorIs(t, err, freshet.ErrInvalid, statement)
+		require.ErrorContains(t, err, "not allowed in sandboxed SQL", statement)
 	}
 	_, err := engine.Submit(t.Context(), "job", strings.ReplaceAll(`INSERT INTO archive`+hint+`VALUES (1, 1)`, "DIR", dir), freshet.Sandboxed())
 	require.ErrorContains(t, err, "not allowed in sandboxed SQL")
@@ -118,12 +117,12 @@ func TestOnlyTablesHidesTheOthers(t *testing.T) {
 		// An engine that never had the others is the measure of giving nothing away.
 		want := attempt(t, open(t, `CREATE TABLE prices (id INT, price INT)`), statement)
 		require.Error(t, want, statement)
-		assert.EqualError(t, attempt(t, engine, statement, only), want.Error(), statement)
+		require.EqualError(t, attempt(t, engine, statement, only), want.Error(), statement)
 	}
-	assert.EqualError(t, attempt(t, engine, `TABLE team`, only), "line 1, column 7: the view \"team\" reads a table that this query may not\nTABLE team\n      ^")
-	assert.ErrorContains(t, attempt(t, engine, fmt.Sprintf(`SELECT * FROM prices /*+ OPTIONS('path' = '%s/other.csv') */`, dir), only), "not allowed")
-	assert.ErrorContains(t, attempt(t, engine, `SELECT * FROM ?`, freshet.From("salaries").Select("wage"), only), `unknown table "salaries"`)
-	assert.ErrorContains(t, attempt(t, engine, `SELECT * FROM prices`, freshet.OnlyTables()), `unknown table "prices"`)
+	require.EqualError(t, attempt(t, engine, `TABLE team`, only), "line 1, column 7: the view \"team\" reads a table that this query may not\nTABLE team\n      ^")
+	require.ErrorContains(t, attempt(t, engine, fmt.Sprintf(`SELECT * FROM prices /*+ OPTIONS('path' = '%s/other.csv') */`, dir), only), "not allowed")
+	require.ErrorContains(t, attempt(t, engine, `SELECT * FROM ?`, freshet.From("salaries").Select("wage"), only), `unknown table "salaries"`)
+	require.ErrorContains(t, attempt(t, engine, `SELECT * FROM prices`, freshet.OnlyTables()), `unknown table "prices"`)
 
 	assert.Equal(t, []string{"+I [headcount]", "+I [prices]", "+I [team]"}, changes(t, query(t, engine, `SHOW TABLES`, only)))
 	assert.Equal(t, []string{"+I [default_database]"}, changes(t, query(t, engine, `SHOW DATABASES`, only)))
@@ -133,7 +132,7 @@ func TestOnlyTablesLetsTheListedBeRead(t *testing.T) {
 	engine, _ := hosting(t)
 	require.NoError(t, engine.Flush(t.Context()))
 	db := sql.OpenDB(sqldriver.NewConnector(engine))
-	defer db.Close()
+	defer func() { require.NoError(t, db.Close()) }()
 	for statement, tables := range map[string][]string{
 		`SELECT id FROM prices`:                   {"default_database.prices"},
 		`SELECT n FROM headcount`:                 {"headcount"},
@@ -150,21 +149,17 @@ func TestOnlyTablesLetsTheListedBeRead(t *testing.T) {
 func TestMisplacedRestrictionIsRefused(t *testing.T) {
 	engine, _ := hosting(t)
 	only := freshet.OnlyTables("prices")
-	assert.ErrorContains(t, engine.Exec(t.Context(), `DROP TABLE prices`, only), "only Query takes OnlyTables")
-	assert.ErrorContains(t, attempt(t, engine, `TABLE prices`, only, freshet.OnlyTables("salaries")), "only once")
+	require.ErrorContains(t, engine.Exec(t.Context(), `DROP TABLE prices`, only), "only Query takes OnlyTables")
+	require.ErrorContains(t, attempt(t, engine, `TABLE prices`, only, freshet.OnlyTables("salaries")), "only once")
 	assert.ErrorContains(t, attempt(t, engine, `TABLE ?`, freshet.FromSQL(`SELECT ? FROM salaries`, only)), "belongs among the arguments of the call")
 }
 
 func ExampleOnlyTables() {
 	ctx := context.Background()
 	engine, err := freshet.Open()
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer engine.Close()
-	if err := engine.Exec(ctx, `CREATE TABLE prices (price INT); CREATE TABLE salaries (wage INT)`); err != nil {
-		fmt.Println(err)
-	}
+	check(err)
+	defer func() { check(engine.Close()) }()
+	check(engine.Exec(ctx, `CREATE TABLE prices (price INT); CREATE TABLE salaries (wage INT)`))
 	_, err = freshet.Query[int](ctx, engine, `SELECT wage FROM salaries`, freshet.OnlyTables("prices"))
 	fmt.Println(err)
 	// Output:

@@ -127,7 +127,7 @@ func termEnd(tokens []string, at int) int {
 
 // like returns some brackets if the token opens any, and otherwise some operand.
 func like(token string, tokens []string, random *rand.Rand) []string {
-	for range len(tokens) {
+	for range tokens {
 		if at := random.IntN(len(tokens)); token == "(" && tokens[at] == "(" || token != "(" && isOperand(tokens[at]) {
 			return tokens[at:termEnd(tokens, at)]
 		}

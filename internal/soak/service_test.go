@@ -90,8 +90,8 @@ func newService(t *testing.T) *service {
 	return s
 }
 
-func (s *service) exec(sql string, args ...any) {
-	require.NoError(s.t, s.engine.Exec(s.t.Context(), sql, args...))
+func (s *service) exec(sql string) {
+	require.NoError(s.t, s.engine.Exec(s.t.Context(), sql))
 }
 
 func (s *service) submit(name, query string) *freshet.Job {
