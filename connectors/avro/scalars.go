@@ -131,11 +131,8 @@ func float(t types.Type) *binding {
 		goType: reflect.TypeFor[float64](),
 		read: func(from reflect.Value) (vec.Value, error) {
 			f := from.Float()
-			if t.ID == changelog.TypeDouble {
-				return vec.FloatValue(f), nil
-			}
-			if narrow := float64(float32(f)); math.IsInf(narrow, 0) == math.IsInf(f, 0) {
-				return vec.FloatValue(narrow), nil
+			if v := vec.RoundedFloat(f, t); math.IsInf(v.Float(), 0) == math.IsInf(f, 0) {
+				return v, nil
 			}
 			return vec.Null, badValue("%g is out of range for %s", f, t)
 		},

@@ -62,7 +62,7 @@ func (b *builder) sequence(prefix string, t types.Type) generator {
 	case types.IsInteger(t):
 		convert = func(_ *draw, n int64) vec.Value { return vec.IntValue(n) }
 	case types.IsFloating(t):
-		convert = func(_ *draw, n int64) vec.Value { return floatValue(float64(n), t) }
+		convert = func(_ *draw, n int64) vec.Value { return vec.RoundedFloat(float64(n), t) }
 	case t.ID == changelog.TypeDecimal:
 		convert = func(_ *draw, n int64) vec.Value {
 			if unscaled, ok := decimal.Rescale(decimal.FromInt64(n), 0, t.Scale); ok {
@@ -104,11 +104,4 @@ func (b *builder) number(key string, t types.Type, fallback vec.Value) vec.Value
 		return fallback
 	}
 	return value
-}
-
-func floatValue(f float64, t types.Type) vec.Value {
-	if t.ID == changelog.TypeFloat {
-		f = float64(float32(f))
-	}
-	return vec.FloatValue(f)
 }

@@ -84,7 +84,7 @@ func (b *builder) floats(prefix string, t types.Type) generator {
 	low, high := b.bounds(prefix+"min", prefix+"max", t, vec.FloatValue(0), vec.FloatValue(greatest))
 	return func(d *draw) vec.Value {
 		share := d.Float64()
-		return floatValue(min(max(low.Float()*(1-share)+high.Float()*share, low.Float()), high.Float()), t)
+		return vec.RoundedFloat(min(max(low.Float()*(1-share)+high.Float()*share, low.Float()), high.Float()), t)
 	}
 }
 

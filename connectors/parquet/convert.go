@@ -147,7 +147,7 @@ func floats(kind pq.Kind, t types.Type) converter {
 			f, bits = float64(v.Float()), 32
 		}
 		if t.ID == changelog.TypeDouble || (t.ID == changelog.TypeFloat && bits == 32) {
-			return vec.FloatValue(f), nil
+			return vec.FloatValue(vec.CanonicalFloat(f)), nil
 		}
 		if f == math.Trunc(f) && types.IsInteger(t) { // every digit counts, not only those that identify it
 			return respelled(strconv.FormatFloat(f, 'f', 0, bits), &t)

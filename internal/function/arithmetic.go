@@ -190,7 +190,7 @@ func (r reciprocal) remainders(args []*vec.Vector, out *vec.Vector) error {
 }
 
 func bindNegation(c *call) (expr.Expr, error) {
-	kernel := signKernel(c.result, func(v int64) int64 { return -v }, func(f float64) float64 { return canonical(-f) }, decimal.Int128.Neg)
+	kernel := signKernel(c.result, func(v int64) int64 { return -v }, func(f float64) float64 { return vec.CanonicalFloat(-f) }, decimal.Int128.Neg)
 	return apply(c.name, pure, shared(kernel), c.result, c.args...), nil
 }
 

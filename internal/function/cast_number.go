@@ -82,7 +82,7 @@ func fromExact(v decimal.Int128, scale int, to changelog.Type) vec.Value {
 	case changelog.TypeBoolean:
 		return vec.BoolValue(v.Sign() != 0)
 	case changelog.TypeFloat, changelog.TypeDouble:
-		return floatValue(decimal.Float64(v, scale), to)
+		return vec.RoundedFloat(decimal.Float64(v, scale), to)
 	case changelog.TypeDecimal:
 		if rescaled, ok := decimal.Rescale(v, scale, to.Scale); ok {
 			return vec.DecimalValue(rescaled, to)
@@ -105,7 +105,7 @@ func fromFloat(f float64, to changelog.Type) (vec.Value, error) {
 	case changelog.TypeBoolean:
 		return vec.BoolValue(f != 0), nil
 	case changelog.TypeFloat, changelog.TypeDouble:
-		return floatValue(f, to), nil
+		return vec.RoundedFloat(f, to), nil
 	case changelog.TypeBigInt:
 		return vec.IntValue(saturate(f, math.MaxInt64)), nil
 	case changelog.TypeDecimal:
@@ -134,22 +134,6 @@ func saturate(f float64, most int64) int64 {
 		return -most - 1
 	}
 	return int64(f)
-}
-
-// floatValue rounds f to the precision of FLOAT or DOUBLE.
-func floatValue(f float64, t changelog.Type) vec.Value {
-	if t.ID == changelog.TypeFloat {
-		f = float64(float32(f))
-	}
-	return vec.FloatValue(canonical(f))
-}
-
-// canonical gives every NaN the same bits, since values are grouped and joined by theirs.
-func canonical(f float64) float64 {
-	if math.IsNaN(f) {
-		return math.NaN()
-	}
-	return f
 }
 
 func floatBits(t changelog.Type) int {

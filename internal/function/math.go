@@ -49,11 +49,11 @@ func mathematics() section {
 }
 
 func ofDouble(f func(float64) float64) binder {
-	return direct(pure, shared(unary(func(x float64) float64 { return canonical(f(x)) })))
+	return direct(pure, shared(unary(func(x float64) float64 { return vec.CanonicalFloat(f(x)) })))
 }
 
 func ofTwoDoubles(f func(a, b float64) float64) binder {
-	return direct(pure, shared(binary(func(a, b float64) float64 { return canonical(f(a, b)) })))
+	return direct(pure, shared(binary(func(a, b float64) float64 { return vec.CanonicalFloat(f(a, b)) })))
 }
 
 func double(value float64) binder {

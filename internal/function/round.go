@@ -82,7 +82,7 @@ func roundFloat(mode rounding) rowFunc {
 		if x == 0 {
 			x = 0 // without a sign
 		}
-		return floatValue(x, r.call.DataType), nil
+		return vec.RoundedFloat(x, r.call.DataType), nil
 	}
 }
 

@@ -1,7 +1,6 @@
 package gofunc
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,12 +44,7 @@ func readersFor(args []changelog.Type) (r readers) {
 
 func intValue(n int) vec.Value { return vec.IntValue(int64(n)) }
 
-func floatValue(f float64) vec.Value {
-	if math.IsNaN(f) {
-		f = math.NaN() // equal values must have equal bits
-	}
-	return vec.FloatValue(f)
-}
+func floatValue(f float64) vec.Value { return vec.FloatValue(vec.CanonicalFloat(f)) }
 
 // newDirectScalar serves one or two parameters of the same type, and a result of its default SQL type.
 func newDirectScalar(fn any, args []changelog.Type) evaluator {

@@ -94,6 +94,22 @@ func BoolValue(v bool) Value { return IntValue(Bit(v)) }
 // FloatValue returns a value of the Float layout.
 func FloatValue(v float64) Value { return Value{low: math.Float64bits(v), high: floatValue} }
 
+// RoundedFloat returns f as a value of t, which is FLOAT or DOUBLE.
+func RoundedFloat(f float64, t changelog.Type) Value {
+	if t.ID == changelog.TypeFloat {
+		f = float64(float32(f))
+	}
+	return FloatValue(CanonicalFloat(f))
+}
+
+// CanonicalFloat gives every NaN the same bits, since values are grouped and joined by theirs.
+func CanonicalFloat(f float64) float64 {
+	if math.IsNaN(f) {
+		return math.NaN()
+	}
+	return f
+}
+
 // WideValue returns a value of the Wide layout.
 func WideValue(v decimal.Int128) Value { return Value{low: v.Lo, high: uint64(v.Hi) ^ 1<<63} }
 

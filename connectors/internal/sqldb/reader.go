@@ -79,11 +79,8 @@ func (r *Reader) Uint(n uint64) (vec.Value, error) {
 
 // Float reads a floating-point number.
 func (r *Reader) Float(f float64) (vec.Value, error) {
-	switch {
-	case r.Type.ID == changelog.TypeDouble:
-		return vec.FloatValue(f), nil
-	case r.Type.ID == changelog.TypeFloat && math.Abs(f) <= math.MaxFloat32:
-		return vec.FloatValue(float64(float32(f))), nil
+	if r.Type.ID == changelog.TypeDouble || r.Type.ID == changelog.TypeFloat && math.Abs(f) <= math.MaxFloat32 {
+		return vec.RoundedFloat(f, r.Type), nil
 	}
 	return r.locale.Parse(strconv.FormatFloat(f, 'g', -1, 64), &r.Type)
 }

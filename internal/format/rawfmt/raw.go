@@ -134,9 +134,9 @@ func (p *parser) value(line string) (vec.Value, error) {
 	case changelog.TypeBoolean:
 		return vec.BoolValue(bits != 0), nil
 	case changelog.TypeFloat:
-		return vec.FloatValue(float64(math.Float32frombits(uint32(bits)))), nil
+		return vec.RoundedFloat(float64(math.Float32frombits(uint32(bits))), p.Type), nil
 	case changelog.TypeDouble:
-		return vec.FloatValue(math.Float64frombits(bits)), nil
+		return vec.RoundedFloat(math.Float64frombits(bits), p.Type), nil
 	}
 	return vec.IntValue(types.WrapInteger(int64(bits), p.Type)), nil
 }
