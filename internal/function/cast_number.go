@@ -136,13 +136,6 @@ func saturate(f float64, most int64) int64 {
 	return int64(f)
 }
 
-func floatBits(t changelog.Type) int {
-	if t.ID == changelog.TypeFloat {
-		return 32
-	}
-	return 64
-}
-
 // parseInteger reads a whole number between spaces, and ignores any digits after a point.
 func parseInteger(text string, to changelog.Type) (int64, bool) {
 	whole, fraction, pointed := strings.Cut(strings.Trim(text, " "), ".")

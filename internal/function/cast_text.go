@@ -61,7 +61,7 @@ func (r *row) appendText(dst []byte, v vec.Value, t changelog.Type) []byte {
 	case types.IsInteger(t):
 		return strconv.AppendInt(dst, v.Int(), 10)
 	case types.IsFloating(t):
-		return decimal.AppendFloat(dst, v.Float(), floatBits(t))
+		return decimal.AppendFloat(dst, v.Float(), types.FloatBits(t))
 	case types.IsBinary(t):
 		return appendValidUTF8(dst, v.Text())
 	case types.IsTimestamp(t):
@@ -131,7 +131,7 @@ func textParser(to changelog.Type) func(r *row, text string) (vec.Value, bool) {
 			unscaled, err := decimal.Parse(trimControls(text), to.Precision, to.Scale)
 			return vec.DecimalValue(unscaled, to), err == nil
 		case changelog.TypeFloat, changelog.TypeDouble:
-			f, ok := parseFloat(text, floatBits(to))
+			f, ok := parseFloat(text, types.FloatBits(to))
 			return vec.FloatValue(f), ok
 		case changelog.TypeDate:
 			days, ok := parseDate(text)

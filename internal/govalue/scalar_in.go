@@ -95,17 +95,10 @@ func toFloat(unscaled decimal.Int128, scale, bits int) (float64, bool) {
 	return f, scale > 0 || !short || (f < 1<<63 && int64(f) == n)
 }
 
-func floatBits(t changelog.Type) int {
-	if t.ID == changelog.TypeFloat {
-		return 32
-	}
-	return 64
-}
-
 // fitNumber converts unscaled / 10^scale to a numeric type or to months.
 func fitNumber(unscaled decimal.Int128, scale int, t changelog.Type) (vec.Value, error) {
 	if types.IsFloating(t) {
-		if f, ok := toFloat(unscaled, scale, floatBits(t)); ok {
+		if f, ok := toFloat(unscaled, scale, types.FloatBits(t)); ok {
 			return vec.FloatValue(f), nil
 		}
 	} else if scaled, ok := rescaleExactly(unscaled, scale, t.Scale); ok {

@@ -93,6 +93,14 @@ func IsInteger(t Type) bool { return t.ID >= changelog.TypeTinyInt && t.ID <= ch
 // IsFloating reports whether t is FLOAT or DOUBLE.
 func IsFloating(t Type) bool { return t.ID == changelog.TypeFloat || t.ID == changelog.TypeDouble }
 
+// FloatBits returns the width of FLOAT or DOUBLE.
+func FloatBits(t Type) int {
+	if t.ID == changelog.TypeFloat {
+		return 32
+	}
+	return 64
+}
+
 // IsNumeric reports whether t is an integer, decimal or floating-point type.
 func IsNumeric(t Type) bool { return t.ID >= changelog.TypeTinyInt && t.ID <= changelog.TypeDouble }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
 	"github.com/freshet-sql/freshet/internal/diag"
-	"github.com/freshet-sql/freshet/internal/format/scalar"
 	"github.com/freshet-sql/freshet/internal/format/stream"
 	"github.com/freshet-sql/freshet/internal/types"
 	"github.com/freshet-sql/freshet/internal/vec"
@@ -44,7 +43,7 @@ func newColumn(config connectors.FormatConfig) (*column, error) {
 	case types.IsInteger(t):
 		c.width = int(types.IntegerBits(t)) / 8
 	case types.IsFloating(t):
-		c.width = scalar.FloatBits(&t) / 8
+		c.width = types.FloatBits(t) / 8
 	case !types.IsText(t) && !types.IsBinary(t):
 		return nil, diag.Errorf(diag.ErrInvalid, "the raw format cannot hold the column %s of type %s", diag.Quote(c.Name), t)
 	}

@@ -124,7 +124,7 @@ func (l *Locale) parseNumber(text string, t *types.Type) (vec.Value, error) {
 func Number(text string, t *types.Type) (vec.Value, error) {
 	switch t.ID {
 	case changelog.TypeFloat, changelog.TypeDouble:
-		return parseFloat(text, FloatBits(t))
+		return parseFloat(text, types.FloatBits(*t))
 	case changelog.TypeDecimal:
 		unscaled, err := decimal.Parse(text, t.Precision, t.Scale)
 		if err != nil {
@@ -168,14 +168,6 @@ func numberFault(err error) error {
 		return errRange
 	}
 	return errNumber
-}
-
-// FloatBits returns the width of FLOAT or DOUBLE.
-func FloatBits(t *types.Type) int {
-	if t.ID == changelog.TypeFloat {
-		return 32
-	}
-	return 64
 }
 
 func parseFloat(text string, bits int) (vec.Value, error) {

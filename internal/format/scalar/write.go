@@ -29,7 +29,7 @@ func (s Style) Append(dst []byte, v vec.Value, t *types.Type) []byte {
 	case changelog.TypeBoolean:
 		return strconv.AppendBool(dst, v.Bool())
 	case changelog.TypeFloat, changelog.TypeDouble:
-		return decimal.AppendFloat(dst, v.Float(), FloatBits(t))
+		return decimal.AppendFloat(dst, v.Float(), types.FloatBits(*t))
 	case changelog.TypeDecimal:
 		if s.PlainDecimals {
 			return decimal.Append(dst, v.Wide(), t.Scale)
