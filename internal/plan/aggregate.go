@@ -100,7 +100,7 @@ func (a Aggregate) Map(m Mapper) Node {
 // Describe implements [Node].
 func (a *Aggregate) Describe(d *Description) {
 	d.Title = "Aggregate"
-	d.AddColumns("groupBy", a.Keys...)
+	d.addColumns("groupBy", a.Keys...)
 	d.addCalls(a.Calls)
 	d.addClosing(a.Closing)
 	d.addTTL(a.TTL)

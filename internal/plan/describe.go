@@ -46,8 +46,8 @@ func (d *Description) Add(name string, values ...string) {
 	}
 }
 
-// AddColumns records an attribute that lists columns, skipping any that is nil.
-func (d *Description) AddColumns(name string, columns ...*expr.Column) {
+// addColumns records an attribute that lists columns, skipping any that is nil.
+func (d *Description) addColumns(name string, columns ...*expr.Column) {
 	var names []string
 	for _, column := range columns {
 		if column != nil {

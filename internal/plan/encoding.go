@@ -36,5 +36,5 @@ func (r *Reencode) Map(m Mapper) Node { return &Reencode{m.input(r.Input), r.How
 // Describe implements [Node].
 func (r *Reencode) Describe(d *Description) {
 	d.Title = [...]string{"Normalize", "DropUpdateBefore", "ToUpserts", "Settle"}[r.How]
-	d.AddColumns("by", r.Key...)
+	d.addColumns("by", r.Key...)
 }

@@ -162,13 +162,13 @@ func (j *Join) Describe(d *Description) {
 	}
 	if t := j.Temporal; t != nil {
 		d.Title = "TemporalJoin"
-		d.AddColumns("asOf", t.AsOf)
-		d.AddColumns("versionKey", t.Key...)
-		d.AddColumns("version", t.Version)
+		d.addColumns("asOf", t.AsOf)
+		d.addColumns("versionKey", t.Key...)
+		d.addColumns("version", t.Version)
 		d.addProcessing(t.AsOf == nil)
 	}
 	d.addClosing(j.Closing)
-	d.AddColumns("select", j.Columns()...)
+	d.addColumns("select", j.Columns()...)
 	if j.TTL != [2]TTL{} {
 		d.Add("ttl", duration(int64(j.TTL[0])), duration(int64(j.TTL[1])))
 	}

@@ -156,7 +156,7 @@ func (m Match) Map(with Mapper) Node {
 // Describe implements [Node].
 func (m *Match) Describe(d *Description) {
 	d.Title = "Match"
-	d.AddColumns("partitionBy", m.PartitionBy...)
+	d.addColumns("partitionBy", m.PartitionBy...)
 	d.addOrder(m.OrderBy)
 	d.addProcessing(m.Processing)
 	d.Add("pattern", mapped(m.Pattern, PatternTerm.String)...)

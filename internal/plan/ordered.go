@@ -158,10 +158,10 @@ func (r Rank) Map(m Mapper) Node {
 func (r *Rank) Describe(d *Description) {
 	d.Title = "Rank"
 	d.Add("function", r.Function)
-	d.AddColumns("partitionBy", r.PartitionBy...)
+	d.addColumns("partitionBy", r.PartitionBy...)
 	d.addOrder(r.OrderBy)
 	d.addPlaces(r.Places)
-	d.AddColumns("number", r.Number)
+	d.addColumns("number", r.Number)
 	if r.LaterFirst {
 		d.Add("ties", "later first")
 	}
@@ -212,7 +212,7 @@ func (o Over) Map(m Mapper) Node {
 // Describe implements [Node].
 func (o *Over) Describe(d *Description) {
 	d.Title = "Over"
-	d.AddColumns("partitionBy", o.PartitionBy...)
+	d.addColumns("partitionBy", o.PartitionBy...)
 	d.addOrder(o.OrderBy)
 	unit := "range"
 	if o.Frame.Rows {

@@ -72,9 +72,9 @@ func (p *Process) Describe(d *Description) {
 		if side.Broadcast() {
 			d.Add("broadcast", "input "+strconv.Itoa(i+1))
 		}
-		d.AddColumns("partitionBy", side.Key...)
+		d.addColumns("partitionBy", side.Key...)
 	}
 	d.Add("keeps", mapped(p.Function.States, func(s processdef.State) string { return s.Name })...)
-	d.AddColumns("select", p.Output...)
-	d.AddColumns("eventTime", p.Time)
+	d.addColumns("select", p.Output...)
+	d.addColumns("eventTime", p.Time)
 }

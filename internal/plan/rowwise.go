@@ -175,7 +175,7 @@ func (e *Expand) Map(m Mapper) Node {
 // Describe implements [Node].
 func (e *Expand) Describe(d *Description) {
 	d.Title = "Expand"
-	d.AddColumns("add", e.Added...)
+	d.addColumns("add", e.Added...)
 	d.Add("variants", d.tuples(e.Variants)...)
 }
 
@@ -211,8 +211,8 @@ func (u *Unnest) Describe(d *Description) {
 		d.Title = "OuterUnnest"
 	}
 	d.Add("of", mapped(u.Collections, d.Expr)...)
-	d.AddColumns("add", u.Added...)
-	d.AddColumns("ordinality", u.Ordinality)
+	d.addColumns("add", u.Added...)
+	d.addColumns("ordinality", u.Ordinality)
 }
 
 // Union is UNION ALL.
@@ -242,6 +242,6 @@ func (u *Union) Map(m Mapper) Node {
 func (u *Union) Describe(d *Description) {
 	d.Title = "Union"
 	for _, branch := range u.Branches {
-		d.AddColumns("of", branch.Values...)
+		d.addColumns("of", branch.Values...)
 	}
 }

@@ -92,7 +92,7 @@ func (v *Values) Map(m Mapper) Node { return &Values{v.Output, mapped(v.Rows, m.
 // Describe implements [Node].
 func (v *Values) Describe(d *Description) {
 	d.Title = "Values"
-	d.AddColumns("fields", v.Output...)
+	d.addColumns("fields", v.Output...)
 	d.Add("rows", d.tuples(v.Rows)...)
 }
 

@@ -110,7 +110,7 @@ func (w Watermark) Map(m Mapper) Node {
 // Describe implements [Node].
 func (w *Watermark) Describe(d *Description) {
 	d.Title = "Watermark"
-	d.AddColumns("eventTime", w.Time)
+	d.addColumns("eventTime", w.Time)
 	d.Add("watermark", d.Expr(w.Expr))
 }
 
@@ -162,8 +162,8 @@ func (m Mapper) window(w Window) Window {
 
 func (d *Description) addWindow(w *Window) {
 	d.Add("window", w.Kind.String())
-	d.AddColumns("on", w.Time)
-	d.AddColumns("partitionBy", w.PartitionBy...)
+	d.addColumns("on", w.Time)
+	d.addColumns("partitionBy", w.PartitionBy...)
 	d.addDuration("size", w.Size)
 	if w.Kind == Hop || w.Kind == Cumulate {
 		d.addDuration("step", w.Step)
@@ -224,7 +224,7 @@ func (a *WindowAggregate) Map(m Mapper) Node {
 func (a *WindowAggregate) Describe(d *Description) {
 	d.Title = "WindowAggregate"
 	d.addWindow(&a.Window)
-	d.AddColumns("groupBy", a.Keys...)
+	d.addColumns("groupBy", a.Keys...)
 	d.addCalls(a.Calls)
 }
 
@@ -246,7 +246,7 @@ func (m Mapper) closing(c *Closing) *Closing {
 func (d *Description) addClosing(c *Closing) {
 	if c != nil {
 		d.Title = "Window" + d.Title
-		d.AddColumns("windowEnd", c.End)
+		d.addColumns("windowEnd", c.End)
 	}
 }
 

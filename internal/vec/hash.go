@@ -60,7 +60,7 @@ func (v *Vector) hash(hashes []uint64) {
 func hashTexts(hashes []uint64, texts []string) {
 	last, hash := texts[0], HashText(texts[0])
 	for i, text := range texts {
-		if !Identical(text, last) {
+		if !identical(text, last) {
 			last, hash = text, HashText(text)
 		}
 		hashes[i] = Mix(hashes[i], hash)

@@ -40,7 +40,7 @@ func (k *SortKey) Prefix(v Value) uint64 {
 	case v.Layout() == Int:
 		prefix = v.low ^ 1<<63
 	case v.Layout() == Float:
-		prefix = OrderedFloatBits(v.Float())
+		prefix = orderedFloatBits(v.Float())
 	case v.Layout() == Wide:
 		prefix = widePrefix(v, k.Type)
 	case !types.IsNested(k.Type):

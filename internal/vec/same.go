@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// Identical reports whether two strings are the same bytes in memory, which is much quicker to tell than equality.
-func Identical(a, b string) bool {
+// identical reports whether two strings are the same bytes in memory, which is much quicker to tell than equality.
+func identical(a, b string) bool {
 	return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b)
 }
 
@@ -19,7 +19,7 @@ func (v *Vector) MayVary() bool {
 		return !slices.Equal(v.Ints[1:], v.Ints[:len(v.Ints)-1])
 	case v.Layout == String:
 		first := v.Strings[0]
-		return slices.ContainsFunc(v.Strings, func(s string) bool { return !Identical(s, first) && s != first })
+		return slices.ContainsFunc(v.Strings, func(s string) bool { return !identical(s, first) && s != first })
 	}
 	return true
 }
@@ -35,7 +35,7 @@ func (v *Vector) EqualsAt(other *Vector, rows []int32) bool {
 		return differences == 0
 	case plain && v.Layout == String:
 		for i, text := range v.Strings[:len(rows)] {
-			if theirs := other.Strings[rows[i]]; !Identical(text, theirs) && text != theirs {
+			if theirs := other.Strings[rows[i]]; !identical(text, theirs) && text != theirs {
 				return false
 			}
 		}

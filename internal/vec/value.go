@@ -190,7 +190,7 @@ func Compare(a, b Value, t changelog.Type) int {
 	case a.IsNull() || b.IsNull():
 		return cmp.Compare(Bit(b.IsNull()), Bit(a.IsNull()))
 	case a.Layout() == Float:
-		return cmp.Compare(OrderedFloatBits(a.Float()), OrderedFloatBits(b.Float()))
+		return cmp.Compare(orderedFloatBits(a.Float()), orderedFloatBits(b.Float()))
 	case a.Layout() != String:
 		return a.Wide().Compare(b.Wide())
 	case !types.IsNested(t):
@@ -208,8 +208,8 @@ func Compare(a, b Value, t changelog.Type) int {
 	return cmp.Compare(len(left), len(right))
 }
 
-// OrderedFloatBits maps floats to integers in the order of Java's Double.compare.
-func OrderedFloatBits(f float64) uint64 {
+// orderedFloatBits maps floats to integers in the order of Java's Double.compare.
+func orderedFloatBits(f float64) uint64 {
 	if math.IsNaN(f) {
 		return math.MaxUint64
 	}

@@ -156,7 +156,7 @@ func (g *Groups) Contents() state.Contents {
 	return state.Contents{
 		Append: func(b []byte, group int32) []byte { return saved.AppendInt(g.set.AppendCells(b, group), g.Size(group)) },
 		Read:   g.read,
-		Warm:   func(groups []int32) { g.set.WarmCells(groups); g.WarmSizes(groups) },
+		Warm:   func(groups []int32) { g.set.warmCells(groups); g.WarmSizes(groups) },
 	}
 }
 

@@ -59,8 +59,8 @@ func (s *Set) AppendCells(b []byte, group int32) []byte {
 	return b
 }
 
-// WarmCells is the [state.Contents.Warm] of [Set.AppendCells].
-func (s *Set) WarmCells(groups []int32) {
+// warmCells is the [state.Contents.Warm] of [Set.AppendCells].
+func (s *Set) warmCells(groups []int32) {
 	for _, a := range s.accumulators {
 		if cells, ok := a.(interface{ Warm([]int32) }); ok {
 			cells.Warm(groups)

@@ -25,7 +25,6 @@ type entry struct {
 	time           int64
 	earlier, later entryID
 	priority       uint32
-	key            int32
 	marks
 }
 
@@ -78,7 +77,7 @@ func (t *timelines) file(id entryID, key int32, time int64) {
 	t.entries.Grow(int(id) + 1)
 	t.added++
 	added, link := t.at(id), t.root(key)
-	*added = entry{time: time, key: key, priority: uint32(vec.Mix(t.added, 0)), marks: added.marks}
+	*added = entry{time: time, priority: uint32(vec.Mix(t.added, 0)), marks: added.marks}
 	for *link != 0 && t.at(*link).priority >= added.priority {
 		link = t.at(*link).towards(time)
 	}

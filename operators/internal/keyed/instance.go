@@ -123,15 +123,15 @@ func (in *Instance) Fail(err error) bool {
 	return err != nil
 }
 
-// Refuse is [Instance.Fail] for a misuse.
-func (in *Instance) Refuse(format string, args ...any) {
+// refuse is [Instance.Fail] for a misuse.
+func (in *Instance) refuse(format string, args ...any) {
 	in.Fail(diag.Errorf(diag.ErrInvalid, format, args...))
 }
 
 // Declaring reports whether the setup is running, and otherwise refuses a call.
 func (in *Instance) Declaring(call string) bool {
 	if in.operator != nil {
-		in.Refuse("%s belongs in the setup, not in a handler", call)
+		in.refuse("%s belongs in the setup, not in a handler", call)
 	}
 	return in.operator == nil
 }
@@ -139,14 +139,14 @@ func (in *Instance) Declaring(call string) bool {
 // Keyed reports whether there is a current key, and otherwise refuses a call.
 func (in *Instance) Keyed(call string) bool {
 	if in.scope != inKey {
-		in.Refuse("%s belongs in the handler of a keyed row or of a timer", call)
+		in.refuse("%s belongs in the handler of a keyed row or of a timer", call)
 	}
 	return in.scope == inKey
 }
 
 func (in *Instance) running(call string) bool {
 	if in.operator == nil {
-		in.Refuse("%s belongs in a handler, not in the setup", call)
+		in.refuse("%s belongs in a handler, not in the setup", call)
 	}
 	return in.operator != nil
 }
@@ -154,7 +154,7 @@ func (in *Instance) running(call string) bool {
 // AddInput declares an input.
 func (in *Instance) AddInput(input processdef.Input, handler Handler) {
 	if !input.Broadcast && len(input.Key) == 0 {
-		in.Refuse("the input %s needs at least one key column", diag.Quote(input.Source))
+		in.refuse("the input %s needs at least one key column", diag.Quote(input.Source))
 	}
 	if in.Declaring("declaring an input") {
 		in.declared.Inputs, in.handlers = append(in.declared.Inputs, input), append(in.handlers, handler)
@@ -171,9 +171,9 @@ func (in *Instance) AddStore(name, layout string, broadcast bool) gostate.Store 
 	store := newStore(in, name, tagOfState(name), broadcast)
 	switch {
 	case name == "":
-		in.Refuse("state needs a name")
+		in.refuse("state needs a name")
 	case slices.ContainsFunc(in.declared.States, func(s processdef.State) bool { return s.Name == name }):
-		in.Refuse("the state %s is declared twice", diag.Quote(name))
+		in.refuse("the state %s is declared twice", diag.Quote(name))
 	}
 	if in.Declaring("declaring state") {
 		in.declared.States, in.stores = append(in.declared.States, processdef.State{Name: name, Layout: layout}), append(in.stores, store)
@@ -199,7 +199,7 @@ func (in *Instance) Now() int64 {
 // Watermark returns how far event time has come, short of its end.
 func (in *Instance) Watermark() int64 {
 	if !in.declared.Timed() {
-		in.Refuse("Watermark needs a function that goes by event time; declare OnEventTimer or EventTimeColumn")
+		in.refuse("Watermark needs a function that goes by event time; declare OnEventTimer or EventTimeColumn")
 	}
 	if !in.running("Watermark") {
 		return dataflow.BeforeAll

@@ -50,11 +50,11 @@ func (s *Store) current(writes bool) (key int32, ok bool) {
 	case !s.broadcast && scope == inKey:
 		return s.in.key, true
 	case !s.broadcast:
-		s.in.Refuse("the state %s belongs to a key, so only the handler of a keyed row or of a timer can use it", diag.Quote(s.name))
+		s.in.refuse("the state %s belongs to a key, so only the handler of a keyed row or of a timer can use it", diag.Quote(s.name))
 	case scope == inBroadcast || scope == inKey && !writes:
 		return everyKey, true
 	default:
-		s.in.Refuse("the state %s is broadcast, so handlers can read it, and only that of the broadcast input can change it", diag.Quote(s.name))
+		s.in.refuse("the state %s is broadcast, so handlers can read it, and only that of the broadcast input can change it", diag.Quote(s.name))
 	}
 	return state.None, false
 }

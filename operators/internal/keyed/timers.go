@@ -40,7 +40,7 @@ type timers struct {
 // OnTimer declares the handler of a clock's timers.
 func (in *Instance) OnTimer(clock Clock, fire func(at time.Time) error) {
 	if in.timers[clock] != nil {
-		in.Refuse("On%sTimer is declared twice", clock)
+		in.refuse("On%sTimer is declared twice", clock)
 	}
 	if !in.Declaring("On" + clock.String() + "Timer") {
 		return
@@ -76,7 +76,7 @@ func (in *Instance) timersFor(clock Clock, at time.Time) *timers {
 	switch seconds := at.Unix(); {
 	case !in.Keyed("a timer"):
 	case in.timers[clock] == nil:
-		in.Refuse("a timer needs its handler; declare On%sTimer", clock)
+		in.refuse("a timer needs its handler; declare On%sTimer", clock)
 	case seconds < firstSecond || seconds > lastSecond:
 		in.Fail(diag.Errorf(diag.ErrBadValue, "the timer for %s is outside the years 0 to 9999", at))
 	default:

@@ -65,12 +65,12 @@ func (s *sorter) Process(_ int, batch *vec.Batch) error {
 // sorted returns the rows up to the last place.
 func (s *sorter) sorted() *vec.Batch {
 	all := vec.Concat(s.held)
-	rows := SortRows(all, s.order)
+	rows := sortRows(all, s.order)
 	return all.Take(rows[:min(int64(len(rows)), s.places.To)])
 }
 
-// SortRows returns the rows of a batch in an order of at least one key. Equal rows keep their order.
-func SortRows(batch *vec.Batch, order []vec.SortKey) []int32 {
+// sortRows returns the rows of a batch in an order of at least one key. Equal rows keep their order.
+func sortRows(batch *vec.Batch, order []vec.SortKey) []int32 {
 	items := make([]state.Item, batch.Len)
 	for row := range items {
 		items[row] = state.Item{Prefix: order[0].Prefix(batch.Columns[order[0].Column].Get(row)), ID: int32(row)}
