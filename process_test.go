@@ -81,6 +81,23 @@ func TestProcessStateBelongsToItsKeyAndIsFreedWhenEmpty(t *testing.T) {
 	assert.Zero(t, stateSize(out.result.Status()))
 }
 
+func TestClearingAMapSparesOtherKeys(t *testing.T) {
+	engine := open(t, signalTables)
+	createProcess(t, engine, func(f *remarker) {
+		seen := state.NewMap[int64, bool](f, "seen")
+		onSignal(f, func(s signal) {
+			if seen.Set(s.N, true); s.N == 0 {
+				seen.Clear()
+			}
+			say(f, "%s %d", s.K, seen.Len())
+		})
+	})
+	out := follow(t, engine, `SELECT * FROM fn`)
+	put(t, engine, "signals", row{"a", 1, atSecond(0)}, row{"b", 1, atSecond(0)}, row{"a", 0, atSecond(0)}, row{"b", 2, atSecond(0)})
+	out.expect("+I [a 1]", "+I [b 1]", "+I [a 0]", "+I [b 2]")
+	assert.EqualValues(t, 2, stateSize(out.result.Status()))
+}
+
 func TestProcessStateHoldsCopies(t *testing.T) {
 	engine := open(t, signalTables)
 	createProcess(t, engine, func(f *remarker) {
