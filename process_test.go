@@ -95,7 +95,7 @@ func TestClearingAMapSparesOtherKeys(t *testing.T) {
 	out := follow(t, engine, `SELECT * FROM fn`)
 	put(t, engine, "signals", row{"a", 1, atSecond(0)}, row{"b", 1, atSecond(0)}, row{"a", 0, atSecond(0)}, row{"b", 2, atSecond(0)})
 	out.expect("+I [a 1]", "+I [b 1]", "+I [a 0]", "+I [b 2]")
-	assert.EqualValues(t, 2, stateSize(out.result.Status()))
+	assert.EqualValues(t, 1+2, stateSize(out.result.Status()), "one key and its entries")
 }
 
 func TestProcessStateHoldsCopies(t *testing.T) {
