@@ -178,7 +178,7 @@ func parseFloat(text string, bits int) (vec.Value, error) {
 	if strings.Contains(text, "_") { // Go's own digit separator
 		return vec.Null, errNumber
 	}
-	return vec.FloatValue(f), nil
+	return vec.FloatValue(vec.CanonicalFloat(f)), nil
 }
 
 func parseBoolean(text string) (vec.Value, error) {
