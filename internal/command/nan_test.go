@@ -18,9 +18,9 @@ func TestNaNIsOneValueWhereverItComesFrom(t *testing.T) {
 			CREATE VIEW made AS SELECT CAST(s AS FLOAT) AS f FROM (VALUES ('NaN'), ('NaN')) AS t (s);
 			INSERT INTO stored SELECT f FROM made;
 			SELECT CAST(COUNT(DISTINCT f) AS STRING) || ' of ' || CAST(COUNT(*) AS STRING) FROM
-				(TABLE made UNION ALL TABLE stored)`,
+				(TABLE made UNION ALL TABLE stored UNION ALL SELECT SUM(f) FROM made UNION ALL SELECT VAR_POP(f) FROM made)`,
 			quote.Text(t.TempDir()), format), "run", "-")
 		require.Zero(t, status, stderr)
-		assert.Contains(t, stdout, "1 of 4", format)
+		assert.Contains(t, stdout, "1 of 6", format)
 	}
 }

@@ -250,14 +250,7 @@ func (s *floatSum) value(group int32) (vec.Value, error) {
 	if s.average {
 		result /= float64(total.count)
 	}
-	return floatValue(result, s.result), nil
-}
-
-func floatValue(f float64, t changelog.Type) vec.Value {
-	if t.ID == changelog.TypeFloat {
-		f = float64(float32(f))
-	}
-	return vec.FloatValue(f)
+	return vec.RoundedFloat(result, s.result), nil
 }
 
 func (s *floatSum) merge(into int32, from accumulator, group int32) {

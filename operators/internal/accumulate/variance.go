@@ -56,7 +56,7 @@ func (v *floatVariance) value(group int32) (vec.Value, error) {
 	if v.root {
 		result = math.Sqrt(result)
 	}
-	return floatValue(result, v.result), nil
+	return vec.RoundedFloat(result, v.result), nil
 }
 
 func (v *floatVariance) merge(into int32, from accumulator, group int32) {
