@@ -6,6 +6,7 @@ import (
 
 	"github.com/freshet-sql/freshet/changelog"
 	"github.com/freshet-sql/freshet/connectors"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // Connector returns the connector.
@@ -21,7 +22,7 @@ type sink struct{}
 func (sink) Mode() changelog.Mode                            { return changelog.Upsert }
 func (sink) Open(context.Context) (connectors.Writer, error) { return sink{}, nil }
 func (sink) Write(connectors.Batch) error                    { return nil }
-func (sink) Borrows() bool                                   { return true }
+func (sink) Borrows() vec.Borrowing                          { return true }
 func (sink) Flush() error                                    { return nil }
 func (sink) Commit() error                                   { return nil }
 func (sink) Close() error                                    { return nil }

@@ -145,6 +145,6 @@ type gzipEncoder struct {
 	compressor *gzip.Writer
 }
 
-func (e gzipEncoder) Borrows() bool { return vec.Borrows(e.Encoder) }
+func (e gzipEncoder) Borrows() vec.Borrowing { return vec.Borrows(e.Encoder) }
 
 func (e gzipEncoder) Close() error { return errors.Join(e.Encoder.Close(), e.compressor.Close()) }

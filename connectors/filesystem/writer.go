@@ -35,8 +35,8 @@ type writer struct {
 	folders  map[string]bool // all that were written to
 	count    int
 	spool    spool
-	borrows  bool  // as its encoders do
-	err      error // from the clock
+	borrows  vec.Borrowing // as its encoders do
+	err      error         // from the clock
 }
 
 func openWriter(s *sink, owner string) (*writer, error) {
@@ -82,7 +82,7 @@ func (w *writer) Write(batch connectors.Batch) error {
 	return nil
 }
 
-func (w *writer) Borrows() bool { return w.borrows }
+func (w *writer) Borrows() vec.Borrowing { return w.borrows }
 
 func (w *writer) partIn(folder string) (*part, error) {
 	if p := w.open[folder]; p != nil {

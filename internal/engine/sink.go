@@ -84,7 +84,7 @@ func (w *sinkWriter) Process(_ int, batch *vec.Batch) error {
 	return w.write(batch, w.writer.Write)
 }
 
-func (w *sinkWriter) Borrows() bool { return vec.Borrows(w.writer) }
+func (w *sinkWriter) Borrows() vec.Borrowing { return vec.Borrows(w.writer) }
 
 func (w *sinkWriter) EndEpoch() error {
 	if !w.unflushed {

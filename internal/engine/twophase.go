@@ -67,7 +67,7 @@ func (w *twoPhaseWriter) Open() error {
 	return err
 }
 
-func (w *twoPhaseWriter) Borrows() bool { return vec.Borrows(w.writer) }
+func (w *twoPhaseWriter) Borrows() vec.Borrowing { return vec.Borrows(w.writer) }
 
 func (w *twoPhaseWriter) Process(_ int, batch *vec.Batch) error {
 	return w.write(batch, w.writer.Write)

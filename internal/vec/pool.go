@@ -33,13 +33,16 @@ type loan struct {
 type Borrower interface {
 	// Borrows promises that nothing of a batch is kept, apart from strings, and that whatever is passed on
 	// of it is one of its vectors or a [Vector.Slice] of one.
-	Borrows() bool
+	Borrows() Borrowing
 }
 
+// Borrowing is a type of its own so that no method of a user's sink makes that promise by chance.
+type Borrowing bool
+
 // Borrows reports whether a taker of batches promises what a [Borrower] can.
-func Borrows(taker any) bool {
+func Borrows(taker any) Borrowing {
 	borrower, ok := taker.(Borrower)
-	return ok && borrower.Borrows()
+	return Borrowing(ok) && borrower.Borrows()
 }
 
 // Vector returns n arbitrary values, none of them NULL. Whoever emits the vector must not use it afterwards,

@@ -32,7 +32,7 @@ func (v *View) NewWriter(c *dataflow.Context) (dataflow.Operator, error) {
 }
 
 // Borrows implements [vec.Borrower]: the writer has a hold of its own until the epoch ends.
-func (*writer) Borrows() bool { return true }
+func (*writer) Borrows() vec.Borrowing { return true }
 
 func (w *writer) Process(_ int, batch *vec.Batch) error {
 	batch.Hold()

@@ -106,7 +106,7 @@ func (e *encoder) Write(b connectors.Batch) (err error) {
 	return err
 }
 
-func (*encoder) Borrows() bool { return true }
+func (*encoder) Borrows() vec.Borrowing { return true }
 
 func (e *encoder) Close() error {
 	if e.transcoder == nil {

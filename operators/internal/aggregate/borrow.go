@@ -1,6 +1,8 @@
 package aggregate
 
-// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see vec.Borrower.
+import "github.com/freshet-sql/freshet/internal/vec"
 
-func (*eager) Borrows() bool   { return true }
-func (*folding) Borrows() bool { return true }
+// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see [vec.Borrower].
+
+func (*eager) Borrows() vec.Borrowing   { return true }
+func (*folding) Borrows() vec.Borrowing { return true }

@@ -1,7 +1,9 @@
 package calc
 
-// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see vec.Borrower.
+import "github.com/freshet-sql/freshet/internal/vec"
 
-func (*calc) Borrows() bool   { return true }
-func (*union) Borrows() bool  { return true }
-func (*expand) Borrows() bool { return true }
+// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see [vec.Borrower].
+
+func (*calc) Borrows() vec.Borrowing   { return true }
+func (*union) Borrows() vec.Borrowing  { return true }
+func (*expand) Borrows() vec.Borrowing { return true }

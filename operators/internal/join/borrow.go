@@ -1,8 +1,10 @@
 package join
 
-// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see vec.Borrower.
+import "github.com/freshet-sql/freshet/internal/vec"
 
-func (*interval) Borrows() bool { return true }
+// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see [vec.Borrower].
 
-// Borrows implements vec.Borrower.
-func (*Regular) Borrows() bool { return true }
+func (*interval) Borrows() vec.Borrowing { return true }
+
+// Borrows implements [vec.Borrower].
+func (*Regular) Borrows() vec.Borrowing { return true }

@@ -60,7 +60,7 @@ func (c *OnClock) Process(input int, batch *vec.Batch) error {
 }
 
 // Borrows implements [vec.Borrower].
-func (c *OnClock) Borrows() bool { return vec.Borrows(c.inner) }
+func (c *OnClock) Borrows() vec.Borrowing { return vec.Borrows(c.inner) }
 
 // Rest implements [dataflow.Rester].
 func (c *OnClock) Rest() {

@@ -1,7 +1,9 @@
 package rank
 
-// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see vec.Borrower.
+import "github.com/freshet-sql/freshet/internal/vec"
 
-func (*keepFirst) Borrows() bool { return true }
-func (*keepBest) Borrows() bool  { return true }
-func (*topN) Borrows() bool      { return true }
+// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see [vec.Borrower].
+
+func (*keepFirst) Borrows() vec.Borrowing { return true }
+func (*keepBest) Borrows() vec.Borrowing  { return true }
+func (*topN) Borrows() vec.Borrowing      { return true }

@@ -1,8 +1,10 @@
 package reencode
 
-// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see vec.Borrower.
+import "github.com/freshet-sql/freshet/internal/vec"
 
-func (*toUpserts) Borrows() bool   { return true }
-func (*materialize) Borrows() bool { return true }
-func (*netUpserts) Borrows() bool  { return true }
-func (*weighted) Borrows() bool    { return true }
+// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see [vec.Borrower].
+
+func (*toUpserts) Borrows() vec.Borrowing   { return true }
+func (*materialize) Borrows() vec.Borrowing { return true }
+func (*netUpserts) Borrows() vec.Borrowing  { return true }
+func (*weighted) Borrows() vec.Borrowing    { return true }

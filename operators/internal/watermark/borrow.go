@@ -1,5 +1,7 @@
 package watermark
 
-// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see vec.Borrower.
+import "github.com/freshet-sql/freshet/internal/vec"
 
-func (*assigner) Borrows() bool { return true }
+// These operators keep nothing of a batch but strings, so its vectors go back to their pool: see [vec.Borrower].
+
+func (*assigner) Borrows() vec.Borrowing { return true }
