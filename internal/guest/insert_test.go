@@ -64,7 +64,8 @@ func BenchmarkInsertOrders(b *testing.B) {
 		require.NoError(b, err)
 		got, _, err := view.Get(orders[0].Customer)
 		require.NoError(b, err)
-		require.Equal(b, want[orders[0].Customer], total{got.N, got.Amount})
+		first := want[orders[0].Customer]
+		require.Equal(b, row{orders[0].Customer, first.N, first.Amount}, got)
 		return figures{"rate/map": ratio(byHand, took), "Mrows/s": float64(len(orders)) / million / took.Seconds()}
 	})
 }
