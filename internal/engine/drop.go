@@ -95,12 +95,14 @@ func (x *execution) dropObjects(objects ...catalog.Object) error {
 			}
 		}
 	}
+	// This comes before their jobs stop, or a checkpoint under way would take those for failed, and leave out their clusters.
+	for v := range going {
+		x.checkpoints.discard(checkpoint.Name{Kind: checkpoint.View, Name: v.Name}, v.job)
+	}
 	for _, object := range objects {
 		table, _ := object.(*catalog.Table)
-		v, fedTable := x.views[table], x.fed[table]
-		if x.remove(object); v != nil {
-			x.checkpoints.discard(checkpoint.Name{Kind: checkpoint.View, Name: v.Name}, v.job)
-		} else if fedTable != nil {
+		fedTable := x.fed[table]
+		if x.remove(object); fedTable != nil {
 			x.checkpoints.discard(tableName(fedTable), nil)
 		}
 	}
