@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/freshet-sql/freshet/internal/command"
+	"github.com/freshet-sql/freshet/internal/racebuild"
 )
 
 // configuration is a way to run the cases that must not change their tables.
@@ -33,7 +34,7 @@ func configurations() []configuration {
 func (c configuration) suits(s suite) bool { return !s.heavy || !quick() || c.name == "parallelism-4" }
 
 // quick reports whether to take only a sample, as under the race detector, which makes the cases several times slower.
-func quick() bool { return raceDetector || testing.Short() }
+func quick() bool { return racebuild.On || testing.Short() }
 
 func TestMain(m *testing.M) {
 	time.Local = time.UTC // the zone of the recordings, and so of a script that sets none

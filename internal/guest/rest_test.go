@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/freshet-sql/freshet"
+	"github.com/freshet-sql/freshet/internal/racebuild"
 )
 
 type visit struct {
@@ -74,7 +75,9 @@ func restBetweenBursts(t *testing.T, query string, windowed bool) {
 	}
 	for minute := range int64(2) {
 		insert(visitsOfMinute(minute))
-		assert.Less(t, (liveBytes()-before)/(2*pairs), 90_000.0)
+		if !racebuild.On { // which makes stacks larger
+			assert.Less(t, (liveBytes()-before)/(2*pairs), 90_000.0)
+		}
 	}
 	if windowed {
 		insert([]visit{{Seen: time.UnixMilli(0).Add(2 * time.Hour)}})

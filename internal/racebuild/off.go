@@ -1,5 +1,6 @@
 //go:build !race
 
-package conformance
+package racebuild
 
-const raceDetector = false
+// On reports whether the race detector is built in.
+const On = false
