@@ -84,7 +84,14 @@ func TestDoubtfulFileIsRefused(t *testing.T) {
 	write(t, "m1.csv", "a,b\n1,2\n")
 	write(t, "m2.csv", "a,c\n1,2\n")
 	write(t, "late.csv", "n\n"+strings.Repeat("1\n", 40_000)+"2.5\n")
+	write(t, "wide.csv", strings.Repeat("a,", 10_000)+"a\n")
+	var members strings.Builder
+	for i := range 10_001 {
+		fmt.Fprintf(&members, `"k%d":1,`, i)
+	}
+	write(t, "wide.json", "{"+members.String()+`"last":1}`)
 	for from, says := range map[string]string{
+		"'wide.csv'": "more than 10000 columns", "'wide.json'": "more than 10000 columns",
 		"'both.csv'": "could be the delimiter", "'titled.csv'": "no header", "'latin.csv'": "csv.charset", "'empty.csv'": "0 columns",
 		"'m?.csv'": "m2.csv", "'-'": "only once", "'absent.csv'": "absent.csv",
 		"'late.csv' /*+ OPTIONS('sample-size'='1 KB') */": "first 64 KiB only",

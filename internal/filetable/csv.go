@@ -21,6 +21,9 @@ func (in *inference) readCSV(config connectors.FormatConfig, text string, final 
 	if err != nil {
 		return err
 	}
+	if len(sketch.First) > mostColumns {
+		return errTooWide
+	}
 	headed := in.isHeader(sketch.First)
 	header := make([]string, len(sketch.First))
 	for i, name := range sketch.First {

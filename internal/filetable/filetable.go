@@ -43,6 +43,8 @@ const (
 	mostColumns = 10_000
 )
 
+var errTooWide = diag.Errorf(diag.ErrLimit, "it has more than %d columns", mostColumns)
+
 // inference is the reading of one path.
 type inference struct {
 	Table
@@ -82,8 +84,11 @@ func Infer(ctx context.Context, path string, hinted map[string]string) (Table, e
 	if in.cut {
 		in.note("the columns are inferred from the first %s only; raise '%s' to check more", units.Bytes(max(sample, leastSample)), sampleKey)
 	}
-	if width := max(len(in.Fields), len(in.root.parts)); width == 0 || width > mostColumns {
-		return Table{}, diag.Errorf(diag.ErrBadValue, "found %d columns in %s, and want 1 to %d", width, diag.Quote(path), mostColumns)
+	switch width := max(len(in.Fields), len(in.root.parts)); {
+	case width == 0:
+		return Table{}, diag.Errorf(diag.ErrBadValue, "found 0 columns in %s", diag.Quote(path))
+	case width > mostColumns:
+		return Table{}, errTooWide
 	}
 	if in.format != "parquet" {
 		in.Fields = in.fields(&in.root)

@@ -32,6 +32,9 @@ func (in *inference) readJSON(text string, final bool) error {
 		if err == nil {
 			continue
 		}
+		if errors.Is(err, errTooWide) {
+			return err
+		}
 		line := strings.Count(text[:decoder.InputOffset()], "\n") + 1
 		switch cutShort := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); {
 		case len(in.root.parts) == 0:
@@ -68,6 +71,9 @@ func (in *inference) addMembers(decoder *json.Decoder, c *column, depth int) err
 		name, _ := token.(string) // the decoder allows nothing else here
 		if err := in.addValue(decoder, c.part(name), depth+1); err != nil {
 			return err
+		}
+		if len(in.root.parts) > mostColumns {
+			return errTooWide
 		}
 	}
 	_, err := decoder.Token()
