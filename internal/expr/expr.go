@@ -70,6 +70,7 @@ type Function struct {
 	// Total means that the kernel never fails, short of [MaxBatchText], so it may run on rows that do not need it.
 	Total bool
 	// Matches means that the kernel can take as long as its first argument's length times that of a pattern.
+	// It may give up once [Env.Stopped], and then its results are not used.
 	Matches bool
 	// Cheap means that the kernel is total, not volatile, and takes about as long as copying its arguments would.
 	Cheap bool
@@ -97,6 +98,9 @@ type Env struct {
 	// Lifetime ends with the job, and is nil while that is planned.
 	Lifetime context.Context
 }
+
+// Stopped reports whether the job has ended. It never has for a nil Env.
+func (e *Env) Stopped() bool { return e != nil && e.Lifetime != nil && e.Lifetime.Err() != nil }
 
 // Null returns the NULL of a type.
 func Null(t changelog.Type) *Literal { return &Literal{DataType: t} }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -211,7 +212,7 @@ func (c *compiler) call(call *Call) (int, error) {
 	}
 	slot, out := c.newSlot(call)
 	c.computed[description] = slot
-	args, text, scratch := make([]*vec.Vector, len(argSlots)), c.program.text, c.program.scratch
+	args, text, scratch, env := make([]*vec.Vector, len(argSlots)), c.program.text, c.program.scratch, c.env
 	if out.Layout == vec.String {
 		c.program.longest = max(c.program.longest, longestConstant(call.Args))
 	}
@@ -226,6 +227,9 @@ func (c *compiler) call(call *Call) (int, error) {
 		err := kernel(args, out)
 		if clear(args); err != nil {
 			return err
+		}
+		if call.Func.Matches && env.Stopped() {
+			return context.Cause(env.Lifetime)
 		}
 		return text.spend(out)
 	})

@@ -1,5 +1,7 @@
 package function
 
+import "github.com/freshet-sql/freshet/internal/expr"
+
 // cache keeps what was compiled from recent keys, for one goroutine. With a key that never
 // changes, as a literal pattern does not, each use costs one comparison.
 type cache[K comparable, V any] struct {
@@ -18,6 +20,11 @@ const mostCached = 64
 
 func newCache[K comparable, V any](compile func(K) (V, error)) *cache[K, V] {
 	return &cache[K, V]{compile: compile, entries: map[K]*cacheEntry[K, V]{}}
+}
+
+// newPatternCache is [newCache] for patterns whose matches end with their job.
+func newPatternCache[K comparable, V any](compile func(pattern K, stopped func() bool) (V, error), env *expr.Env) *cache[K, V] {
+	return newCache(func(pattern K) (V, error) { return compile(pattern, env.Stopped) })
 }
 
 func (c *cache[K, V]) get(key K) (V, error) {

@@ -26,7 +26,7 @@ func bindTryCast(c *call) (expr.Expr, error) {
 		return cast, err
 	}
 	from, to := c.args[0].Type(), c.result
-	return apply(c.name, strict, perRowWith(func() rowFunc {
+	return apply(c.name, strict, perRowWith(func(*expr.Env) rowFunc {
 		convert := conversion(from, to)
 		return func(r *row) (vec.Value, error) {
 			value, err := convert(r, r.value(0))
@@ -113,7 +113,7 @@ func castKernel(from, to changelog.Type) preparer {
 	if prepare := numberCastKernel(from, to); prepare != nil {
 		return prepare
 	}
-	return perRowWith(func() rowFunc {
+	return perRowWith(func(*expr.Env) rowFunc {
 		convert := conversion(from, to)
 		return func(r *row) (vec.Value, error) { return convert(r, r.value(0)) }
 	})

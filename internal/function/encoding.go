@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/freshet-sql/freshet/internal/diag"
+	"github.com/freshet-sql/freshet/internal/expr"
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
@@ -213,7 +214,7 @@ func (c charset) appendDecodedUTF16(dst []byte, raw string) []byte {
 }
 
 func hashed(newHash func() hash.Hash) binder {
-	return direct(pure, perRowWith(func() rowFunc { return digest(newHash()) }))
+	return direct(pure, perRowWith(func(*expr.Env) rowFunc { return digest(newHash()) }))
 }
 
 func digest(h hash.Hash) rowFunc {
@@ -226,7 +227,7 @@ func digest(h hash.Hash) rowFunc {
 	}
 }
 
-func newSHA2() rowFunc {
+func newSHA2(*expr.Env) rowFunc {
 	digests := map[int64]rowFunc{
 		224: digest(sha256.New224()), 256: digest(sha256.New()), 384: digest(sha512.New384()), 512: digest(sha512.New()),
 	}

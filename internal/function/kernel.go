@@ -183,13 +183,13 @@ func (r *row) finish(built []byte) (vec.Value, error) {
 }
 
 func perRow(f rowFunc) preparer {
-	return perRowWith(func() rowFunc { return f })
+	return perRowWith(func(*expr.Env) rowFunc { return f })
 }
 
 // perRowWith is [perRow] for a function with state, which start makes once for each goroutine.
-func perRowWith(start func() rowFunc) preparer {
+func perRowWith(start func(*expr.Env) rowFunc) preparer {
 	return func(call *expr.Call, env *expr.Env) (expr.Kernel, error) {
-		return (&rowKernel{row{call: call, env: env}, start()}).run, nil
+		return (&rowKernel{row{call: call, env: env}, start(env)}).run, nil
 	}
 }
 

@@ -16,7 +16,7 @@ func Like(pattern string, ignoreCase bool) (func(string) bool, error) {
 	if ignoreCase {
 		pattern = strings.ToLower(pattern)
 	}
-	matches, err := like.Compile(pattern, like.NoEscape)
+	matches, err := like.Compile(pattern, like.NoEscape, never)
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
@@ -26,22 +26,25 @@ func Like(pattern string, ignoreCase bool) (func(string) bool, error) {
 	return matches, nil
 }
 
+// never stands in for [expr.Env.Stopped] where there is no job.
+func never() bool { return false }
+
 // likePattern is the arguments after the first of LIKE or SIMILAR TO.
 type likePattern struct {
 	text, escape string
 	escaped      bool
 }
 
-func bindLike(compile func(pattern string, escape rune) (func(string) bool, error)) binder {
-	build := func(p likePattern) (func(string) bool, error) {
+func bindLike(compile func(pattern string, escape rune, stopped func() bool) (func(string) bool, error)) binder {
+	build := func(p likePattern, stopped func() bool) (func(string) bool, error) {
 		if !p.escaped {
-			return compile(p.text, like.NoEscape)
+			return compile(p.text, like.NoEscape, stopped)
 		}
 		escape, size := utf8.DecodeRuneInString(p.escape)
 		if size == 0 || size < len(p.escape) {
 			return nil, fmt.Errorf("ESCAPE takes one character, not %s", diag.Quote(p.escape))
 		}
-		return compile(p.text, escape)
+		return compile(p.text, escape, stopped)
 	}
 	return func(c *call) (expr.Expr, error) {
 		escaped := len(c.args) > 2
@@ -49,16 +52,16 @@ func bindLike(compile func(pattern string, escape rune) (func(string) bool, erro
 		escape, knownEscape := constant(c.args[len(c.args)-1])
 		if knownText && knownEscape {
 			pattern := likePattern{text.Text(), escape.Text(), escaped}
-			if _, err := build(pattern); err != nil {
+			if _, err := build(pattern, never); err != nil {
 				return nil, invalid("%s: %w", c.name, err)
 			}
-			return direct(pure, func(*expr.Call, *expr.Env) (expr.Kernel, error) {
-				matches, err := build(pattern)
+			return direct(pure, func(_ *expr.Call, env *expr.Env) (expr.Kernel, error) {
+				matches, err := build(pattern, env.Stopped)
 				return unary(func(s string) int64 { return vec.Bit(matches(s)) }), err
 			})(c)
 		}
-		return direct(strict, perRowWith(func() rowFunc {
-			patterns := newCache(build)
+		return direct(strict, perRowWith(func(env *expr.Env) rowFunc {
+			patterns := newPatternCache(build, env)
 			return func(r *row) (vec.Value, error) {
 				matches, err := patterns.get(likePattern{r.text(1), r.textOr(2, ""), escaped})
 				return vec.BoolValue(err == nil && matches(r.text(0))), err

@@ -35,7 +35,7 @@ func random(seededArity int, draw func(*row, *generator) (vec.Value, error)) bin
 		if hasSeed {
 			seed, _ = constant(c.args[0])
 		}
-		return direct(strict|volatile, perRowWith(func() rowFunc {
+		return direct(strict|volatile, perRowWith(func(*expr.Env) rowFunc {
 			g := seeded(seed.Int())
 			if !hasSeed {
 				g = seeded(rand.Int64())

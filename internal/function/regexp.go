@@ -39,18 +39,22 @@ func matching(signatures []signature) []signature {
 	for i, s := range signatures {
 		signatures[i].bind = func(c *call) (expr.Expr, error) {
 			bound, err := s.bind(c)
-			if call, ok := expr.AsCall(bound, c.name); ok {
-				call.Func.Matches = true
-			}
-			return bound, err
+			return asMatch(bound, c.name), err
 		}
 	}
 	return signatures
 }
 
+func asMatch(e expr.Expr, name string) expr.Expr {
+	if call, ok := expr.AsCall(e, name); ok {
+		call.Func.Matches = true
+	}
+	return e
+}
+
 // compileRegex returns neither a result nor an error for a malformed pattern, as Flink's functions go on without.
-func compileRegex(pattern string) (re *regex.Regexp, err error) {
-	if re, err = regex.Compile(pattern); err == nil || errors.Is(err, regex.ErrMalformed) {
+func compileRegex(pattern string, stopped func() bool) (re *regex.Regexp, err error) {
+	if re, err = regex.Compile(pattern, stopped); err == nil || errors.Is(err, regex.ErrMalformed) {
 		return re, nil
 	}
 	return nil, fmt.Errorf("%s: %w", diag.Quote(pattern), err)
@@ -61,13 +65,13 @@ func withRegex(t traits, f func(*row, *regex.Regexp) (vec.Value, error), ifMalfo
 	return func(c *call) (expr.Expr, error) {
 		promised := strict
 		if pattern, ok := constant(c.args[1]); ok {
-			if _, err := compileRegex(pattern.Text()); err != nil {
+			if _, err := compileRegex(pattern.Text(), never); err != nil {
 				return nil, invalid("%s: %w", c.name, err)
 			}
 			promised = t
 		}
-		return direct(promised, perRowWith(func() rowFunc {
-			compiled := newCache(compileRegex)
+		return direct(promised, perRowWith(func(env *expr.Env) rowFunc {
+			compiled := newPatternCache(compileRegex, env)
 			return func(r *row) (vec.Value, error) {
 				re, err := compiled.get(r.text(1))
 				if re == nil {
@@ -117,10 +121,10 @@ func extractByColumn(call *expr.Call) expr.Expr {
 	if !known || !call.Func.Total {
 		return call
 	}
-	return apply(call.Func.Name, pure, func(*expr.Call, *expr.Env) (expr.Kernel, error) {
-		re, err := compileRegex(pattern.Text())
+	return asMatch(apply(call.Func.Name, pure, func(_ *expr.Call, env *expr.Env) (expr.Kernel, error) {
+		re, err := compileRegex(pattern.Text(), env.Stopped)
 		return groupExtractor{re, group.Int()}.kernel, err
-	}, call.DataType, call.Args...)
+	}, call.DataType, call.Args...), call.Func.Name)
 }
 
 type groupExtractor struct {
@@ -181,8 +185,8 @@ func regexpReplace(r *row, re *regex.Regexp) (vec.Value, error) {
 
 func bindStringToMap(c *call) (expr.Expr, error) {
 	c.args = append(c.args, expr.Text(","), expr.Text("="))[:3]
-	return direct(strict, perRowWith(func() rowFunc {
-		outer, inner := newCache(regex.Compile), newCache(regex.Compile)
+	return direct(strict, perRowWith(func(env *expr.Env) rowFunc {
+		outer, inner := newPatternCache(regex.Compile, env), newPatternCache(regex.Compile, env)
 		return func(r *row) (vec.Value, error) {
 			between, err := outer.get(r.text(1))
 			if err != nil {

@@ -232,7 +232,7 @@ func overlay(r *row) (vec.Value, error) {
 	return r.finish(append(append(append(r.arena.Begin(), s[:at]...), placed...), tail...))
 }
 
-func newTranslate() rowFunc {
+func newTranslate(*expr.Env) rowFunc {
 	tables := newCache(func(sets [2]string) (map[rune]string, error) {
 		replacements, to := map[rune]string{}, sets[1]
 		for _, c := range sets[0] {

@@ -24,7 +24,8 @@ type piece struct {
 type segment []piece
 
 // Compile returns a test of whether a whole string fits a pattern, in which % is any text and _ any character.
-func Compile(pattern string, escape rune) (func(string) bool, error) {
+// Once stopped reports true the test may give up, and then its result means nothing.
+func Compile(pattern string, escape rune, stopped func() bool) (func(string) bool, error) {
 	segments, err := parse(pattern, escape)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func Compile(pattern string, escape rune) (func(string) bool, error) {
 		s, ok := first.cutPrefix(s)
 		// Taking each segment as early as possible leaves the most room for the others.
 		for i := 0; ok && i < len(middle); i++ {
-			s, ok = middle[i].cutThrough(s)
+			s, ok = middle[i].cutThrough(s, stopped)
 		}
 		return ok && last.ends(s)
 	}, nil
@@ -98,7 +99,7 @@ func (g segment) cutPrefix(s string) (rest string, ok bool) {
 }
 
 // cutThrough returns what follows the first match in s.
-func (g segment) cutThrough(s string) (rest string, ok bool) {
+func (g segment) cutThrough(s string, stopped func() bool) (rest string, ok bool) {
 	for {
 		if len(g) > 0 && g[0].skip == 0 {
 			at := g[0].text.In(s)
@@ -107,7 +108,7 @@ func (g segment) cutThrough(s string) (rest string, ok bool) {
 			}
 			s = s[at:]
 		}
-		if rest, ok = g.cutPrefix(s); ok || s == "" {
+		if rest, ok = g.cutPrefix(s); ok || s == "" || stopped() {
 			return rest, ok
 		}
 		_, size := utf8.DecodeRuneInString(s)

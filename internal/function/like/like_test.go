@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func never() bool { return false }
+
 func TestAgreesWithRegexp(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	join := func(choices ...string) (text string) {
@@ -22,7 +24,7 @@ func TestAgreesWithRegexp(t *testing.T) {
 	for range 2000 {
 		pattern := join("a", "é", "%", "%", "_", "!%", "!!")
 		want := regexp.MustCompile("^" + translate.Replace(pattern) + "$")
-		like, err := Compile(pattern, '!')
+		like, err := Compile(pattern, '!', never)
 		require.NoError(t, err)
 		for range 10 {
 			text := join("a", "a", "é", "%", "!")
@@ -33,7 +35,7 @@ func TestAgreesWithRegexp(t *testing.T) {
 
 func TestPatterns(t *testing.T) {
 	for _, c := range []struct {
-		compile       func(string, rune) (func(string) bool, error)
+		compile       func(string, rune, func() bool) (func(string) bool, error)
 		pattern       string
 		escape        rune
 		fits, misfits string
@@ -47,7 +49,7 @@ func TestPatterns(t *testing.T) {
 		{CompileSimilar, "[%_[:digit:]]{2}", NoEscape, "%1", "a1"},
 		{CompileSimilar, "a!*!!", '!', "a*!", "aa!"},
 	} {
-		matches, err := c.compile(c.pattern, c.escape)
+		matches, err := c.compile(c.pattern, c.escape, never)
 		require.NoError(t, err)
 		assert.True(t, matches(c.fits), c.pattern)
 		assert.False(t, matches(c.misfits), c.pattern)
@@ -56,11 +58,11 @@ func TestPatterns(t *testing.T) {
 
 func TestMalformedPatterns(t *testing.T) {
 	for _, pattern := range []string{"a!b", "a!"} {
-		_, err := Compile(pattern, '!')
+		_, err := Compile(pattern, '!', never)
 		require.ErrorContains(t, err, "escape character")
 	}
 	for _, pattern := range []string{"a!b", "(", "a)|(b", "[[:nope:]]"} {
-		_, err := CompileSimilar(pattern, '!')
+		_, err := CompileSimilar(pattern, '!', never)
 		require.ErrorContains(t, err, pattern)
 	}
 }

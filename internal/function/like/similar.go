@@ -17,7 +17,7 @@ var namedSets = map[string]string{
 // CompileSimilar is [Compile] for SIMILAR TO, which adds | * + ? {m,n} ( ) and [ ] from regular
 // expressions. As in Flink, a dot is any character too, and a backslash is only itself.
 // The test serves one goroutine.
-func CompileSimilar(pattern string, escape rune) (func(string) bool, error) {
+func CompileSimilar(pattern string, escape rune, stopped func() bool) (func(string) bool, error) {
 	var translated strings.Builder
 	inSet := false
 	for rest := pattern; rest != ""; {
@@ -48,9 +48,9 @@ func CompileSimilar(pattern string, escape rune) (func(string) bool, error) {
 		rest = rest[size:]
 	}
 	// Compiling it bare first keeps a stray parenthesis from pairing with those around it.
-	compiled, err := regex.Compile(translated.String())
+	compiled, err := regex.Compile(translated.String(), stopped)
 	if err == nil {
-		compiled, err = regex.Compile(`(?s)^(?:` + translated.String() + `)$`)
+		compiled, err = regex.Compile(`(?s)^(?:`+translated.String()+`)$`, stopped)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the pattern %s: %w", diag.Quote(pattern), err)

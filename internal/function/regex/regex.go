@@ -4,9 +4,11 @@ package regex
 import (
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"regexp"
 	"regexp/syntax"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/freshet-sql/freshet/internal/diag"
@@ -19,6 +21,9 @@ var ErrMalformed = errors.New("malformed regular expression")
 // mostInstructions bounds the memory of a pattern, which may come from data.
 const mostInstructions = 100_000
 
+// longSearch is the product of bytes and instructions from which a search watches for a stop.
+const longSearch = 1 << 16
+
 var errTooLarge = diag.Errorf(diag.ErrLimit, "a regular expression of this size is not supported")
 
 // Regexp is a compiled pattern with the groups of its latest match. It serves one goroutine.
@@ -27,12 +32,14 @@ type Regexp struct {
 	engine *regexp.Regexp
 	// resumed matches after one character, which is how ^ and \b get to see what precedes a search.
 	resumed *regexp.Regexp
+	stopped func() bool
 	text    string
 	groups  []int // the start and end of each, or -1
 }
 
 // Compile translates a pattern from the syntax of java.util.regex.
-func Compile(pattern string) (*Regexp, error) {
+// Once stopped reports true a search may give up, and then its result means nothing.
+func Compile(pattern string, stopped func() bool) (*Regexp, error) {
 	translated, err := translate(pattern)
 	if err != nil {
 		return nil, err
@@ -41,7 +48,7 @@ func Compile(pattern string) (*Regexp, error) {
 	if err != nil {
 		return nil, classify(err)
 	}
-	re := &Regexp{groups: make([]int, 2*tree.MaxCap()+2)}
+	re := &Regexp{stopped: stopped, groups: make([]int, 2*tree.MaxCap()+2)}
 	tree = tree.Simplify()
 	program, err := syntax.Compile(tree)
 	if err != nil || len(program.Inst) > mostInstructions {
@@ -109,19 +116,41 @@ func (re *Regexp) All(s string) iter.Seq2[int, int] {
 
 func (re *Regexp) findFrom(s string, from int) bool {
 	re.text = s
+	long := (len(s)-from)*len(re.quick.steps) > longSearch
+	if long && re.stopped() {
+		return false
+	}
 	if found, decided := re.quick.find(s, from); decided {
 		return found
 	}
-	return re.search(s, from)
+	return re.search(s, from, long)
 }
 
-func (re *Regexp) search(s string, from int) bool {
+// stoppable is a text that ends early once a search is to stop.
+type stoppable struct {
+	*strings.Reader
+	stopped func() bool
+}
+
+func (s stoppable) ReadRune() (r rune, size int, err error) {
+	if s.stopped() {
+		return 0, 0, io.EOF
+	}
+	return s.Reader.ReadRune()
+}
+
+func (re *Regexp) search(s string, from int, long bool) bool {
 	engine := re.engine
 	if from > 0 {
 		_, size := utf8.DecodeLastRuneInString(s[:from])
 		engine, from = re.resumed, from-size
 	}
-	found := engine.FindStringSubmatchIndex(s[from:])
+	var found []int
+	if long {
+		found = engine.FindReaderSubmatchIndex(stoppable{strings.NewReader(s[from:]), re.stopped})
+	} else {
+		found = engine.FindStringSubmatchIndex(s[from:])
+	}
 	if found == nil {
 		return false
 	}

@@ -40,7 +40,7 @@ func TestMatchesAsInJava(t *testing.T) {
 		{`(a|aa)+b`, strings.Repeat("a", 100), nil},
 		{`\b(?:ab)+`, "x " + strings.Repeat("ab", 2000) + " ab", []string{strings.Repeat("ab", 2000), "ab"}},
 	} {
-		re, err := Compile(c.pattern)
+		re, err := Compile(c.pattern, never)
 		require.NoError(t, err, c.pattern)
 		var got []string
 		for start, end := range re.All(c.text) {
@@ -56,7 +56,7 @@ func TestNamesWhatOnlyJavaHas(t *testing.T) {
 		`(a)\1`: "backreference", `(?<x>a)\k<x>`: "backreference", `\Ga`: `\G`, `a\Z`: `\Z`, `\p{InGreek}`: `\p{InGreek}`,
 		`(?U)\w`: "(?U)", `a{1001}`: "1000 times", strings.Repeat("a{1000}", 200): "size", strings.Repeat("(", 1000): "size",
 	} {
-		_, err := Compile(pattern)
+		_, err := Compile(pattern, never)
 		require.ErrorContains(t, err, name)
 		require.NotErrorIs(t, err, ErrMalformed)
 	}
@@ -64,17 +64,19 @@ func TestNamesWhatOnlyJavaHas(t *testing.T) {
 
 func TestMalformed(t *testing.T) {
 	for _, pattern := range []string{`(`, `)`, `[a`, `[]`, `*a`, `a**`, `a{`, `a{2,1}`, `[b-a]`, `\`, `\y`, `\x1`, `\p{L`, `(?P<x>a)`} {
-		_, err := Compile(pattern)
+		_, err := Compile(pattern, never)
 		require.ErrorIs(t, err, ErrMalformed, pattern)
 	}
 }
+
+func never() bool { return false }
 
 func requireWalkerAgrees(t *testing.T, re *Regexp, pattern, text string) {
 	for from := range text + " " {
 		found, decided := re.quick.find(text, from)
 		groups := slices.Clone(re.groups)
 		if decided {
-			require.Equal(t, re.search(text, from), found, "%q in %q from %d", pattern, text, from)
+			require.Equal(t, re.search(text, from, from%2 == 0), found, "%q in %q from %d", pattern, text, from)
 		}
 		if decided && found {
 			require.Equal(t, re.groups, groups, "%q in %q from %d", pattern, text, from)
@@ -98,7 +100,7 @@ func TestWalkerAgreesWithGo(t *testing.T) {
 	}
 	for range 1500 {
 		pattern := generate(2)
-		re, err := Compile(pattern)
+		re, err := Compile(pattern, never)
 		require.NoError(t, err, pattern)
 		for range 5 {
 			text := ""
@@ -114,7 +116,7 @@ func FuzzCompile(f *testing.F) {
 	f.Add(`(&|^)id=([^&]*)`, "a=1&id=2")
 	f.Add(`(?iux)[\p{L}&&[^a-f]]+? \Q.\E \u00e9{1,3}`, "Z.É")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
-		if re, err := Compile(pattern); err == nil && len(text) < 100 {
+		if re, err := Compile(pattern, never); err == nil && len(text) < 100 {
 			requireWalkerAgrees(t, re, pattern, text)
 		}
 	})
@@ -122,7 +124,7 @@ func FuzzCompile(f *testing.F) {
 
 func BenchmarkFind(b *testing.B) {
 	const text = "https://www.example.com/abcd/efghi/jklm/item.htm?query=1&channel_id=123456789"
-	re, err := Compile(`(&|^)channel_id=([^&]*)`)
+	re, err := Compile(`(&|^)channel_id=([^&]*)`, never)
 	require.NoError(b, err)
 	b.Run("walker", func(b *testing.B) {
 		for b.Loop() {
@@ -131,7 +133,7 @@ func BenchmarkFind(b *testing.B) {
 	})
 	b.Run("regexp", func(b *testing.B) {
 		for b.Loop() {
-			re.search(text, 0)
+			re.search(text, 0, false)
 		}
 	})
 }
