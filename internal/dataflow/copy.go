@@ -17,21 +17,24 @@ func (l *lane) pushCopy(inserts *vec.Batch, columns []int) {
 	defer l.inbox.mu.Unlock()
 	last := len(l.queue) - 1
 	if last >= 0 && l.queue[last].growing && l.queue[last].batch.Len+inserts.Len <= vec.BatchSize {
-		appendInserts(l.queue[last].batch, inserts, columns)
-		l.weight += inserts.Len
+		l.weight -= l.queue[last].weight()
+		l.queue[last].appendInserts(inserts, columns)
+		l.weight += l.queue[last].weight()
 		return
 	}
 	own, vectors := &vec.Batch{Columns: make([]*vec.Vector, len(columns))}, make([]vec.Vector, len(columns))
 	for i, position := range columns {
 		own.Columns[i], vectors[i].Layout = &vectors[i], inserts.Columns[position].Layout
 	}
-	appendInserts(own, inserts, columns)
-	l.enqueue(message{batch: own, growing: true})
+	m := message{batch: own, growing: true}
+	m.appendInserts(inserts, columns)
+	l.enqueue(m)
 }
 
-func appendInserts(to, inserts *vec.Batch, columns []int) {
+func (m *message) appendInserts(inserts *vec.Batch, columns []int) {
 	for i, position := range columns {
-		to.Columns[i].AppendVector(inserts.Columns[position])
+		m.batch.Columns[i].AppendVector(inserts.Columns[position])
+		m.text += inserts.Columns[position].TextBytes()
 	}
-	to.Len += inserts.Len
+	m.batch.Len += inserts.Len
 }

@@ -46,7 +46,7 @@ func (f *Feed) push(m message) {
 	}
 	rows := 0
 	if m.batch != nil {
-		rows = m.batch.Len
+		rows, m.text = m.batch.Len, m.batch.TextBytes()
 		m.batch.Hold() // its vectors may be lent ones, which a sink has kept and passed to this source
 	}
 	if f.lane.push(m); f.relayed {

@@ -31,6 +31,7 @@ type message struct {
 	batch    *vec.Batch // held for the receiver
 	selected *selection // nil for all of the batch
 	mapped   *mapping   // nil unless a helper has taken the batch on
+	text     int        // the bytes of the batch's strings
 	value    int64
 }
 
@@ -44,7 +45,7 @@ func (m message) part() vec.Part {
 // weight is how much of a lane's capacity the message takes.
 func (m message) weight() int {
 	if m.batch != nil {
-		return m.batch.Len + messageWeight
+		return vec.Weight(m.batch.Len, m.text) + messageWeight
 	}
 	return messageWeight
 }
@@ -205,7 +206,7 @@ func (l *lane) pop() message {
 	return m
 }
 
-// take returns the next message of a lane that is not paused, joining batches up to batchSize rows.
+// take returns the next message of a lane that is not paused, joining batches up to batchSize rows and [vec.BatchText].
 // It reports false if the inbox is closed, or if nothing is there and wait is false.
 func (in *inbox) take(wait bool, batchSize int) (m message, from *lane, ok bool) {
 	in.mu.Lock()
@@ -237,9 +238,9 @@ func (in *inbox) gather(from *lane, batchSize int) message {
 	}
 	in.joining = append(in.joining, m)
 	// The slack lets two halves of a batch join though they are not quite even.
-	for room := batchSize + batchSize/4 - m.part().Len(); len(from.queue) > 0; {
+	for room, text := batchSize+batchSize/4-m.part().Len(), m.text; len(from.queue) > 0; {
 		next := from.queue[from.head]
-		if next.kind != m.kind || next.mapped != nil || next.part().Len() > room {
+		if text += next.text; next.kind != m.kind || next.mapped != nil || next.part().Len() > room || text > vec.BatchText {
 			break
 		}
 		room -= next.part().Len()

@@ -29,10 +29,21 @@ func (o *outlet) emit(kind messageKind, batch *vec.Batch) {
 	if o.columns != nil {
 		batch = batch.Project(o.columns)
 	}
+	if text := batch.TextBytes(); text <= vec.BatchText {
+		o.send(message{kind: kind, batch: batch, text: text})
+		return
+	}
+	for piece := range batch.Pieces() {
+		o.send(message{kind: kind, batch: piece, text: piece.TextBytes()})
+	}
+}
+
+func (o *outlet) send(whole message) {
+	batch := whole.batch
 	if len(o.lanes) == 1 || o.broadcast {
 		for _, l := range o.lanes {
 			batch.Hold()
-			l.send(message{kind: kind, batch: batch})
+			l.send(whole)
 		}
 		return
 	}
@@ -41,7 +52,7 @@ func (o *outlet) emit(kind messageKind, batch *vec.Batch) {
 		if len(share.rows) == 0 {
 			continue
 		}
-		m := message{kind: kind, batch: batch}
+		m := whole
 		if len(share.rows) < batch.Len {
 			m.selected, o.shares[i] = share, nil
 		}

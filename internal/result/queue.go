@@ -15,7 +15,7 @@ import (
 	"github.com/freshet-sql/freshet/internal/vec"
 )
 
-// capacity is how many changes may wait before their reader counts as behind.
+// capacity is the [vec.Weight] of the changes that may wait before their reader counts as behind.
 const capacity = 16 * vec.BatchSize
 
 // ErrEnd follows the last change of a query that has completed or drained.
@@ -25,7 +25,8 @@ var ErrEnd = errors.New("end of result")
 // ErrClosed is what a queue gives once its reader has closed it.
 var ErrClosed = diag.Errorf(diag.ErrClosed, "the result is closed")
 
-var errBehind = diag.Errorf(diag.ErrLimit, "the reader fell more than %d changes behind, and asked to fail then", capacity)
+var errBehind = diag.Errorf(diag.ErrLimit, "the reader fell more than %d changes behind, or %d MiB of text, and asked to fail then",
+	capacity, capacity/vec.BatchSize*vec.BatchText>>20)
 
 // Policy says what happens when a reader is behind.
 type Policy uint8
@@ -49,7 +50,7 @@ type Queue struct {
 	mu      sync.Mutex
 	changed sync.Cond
 	batches []*vec.Batch
-	rows    int
+	weight  int
 	folded  *state.Net // what has come after those batches
 	lifted  int        // how many callers need the queue to take everything
 	err     error      // what Next returns once the queue is empty
@@ -81,17 +82,19 @@ func (q *Queue) Put(ctx context.Context, batch *vec.Batch) (err error) {
 				q.folded = state.NewNet(q.newCodec(), q.Key)
 			}
 			q.folded.Add(batch)
-		case q.policy == Fail && q.rows >= capacity:
+		case q.policy == Fail && q.weight >= capacity:
 			q.err, err = errBehind, errBehind
 		case q.awaitRoom(ctx):
-			q.batches, q.rows = append(q.batches, batch), q.rows+batch.Len
+			q.batches, q.weight = append(q.batches, batch), q.weight+weightOf(batch)
 		}
 	})
 	return err
 }
 
+func weightOf(batch *vec.Batch) int { return vec.Weight(batch.Len, batch.TextBytes()) }
+
 func (q *Queue) awaitRoom(ctx context.Context) bool {
-	full := func() bool { return q.rows >= capacity && q.lifted == 0 }
+	full := func() bool { return q.weight >= capacity && q.lifted == 0 }
 	if full() {
 		defer context.AfterFunc(ctx, func() { q.change(func() {}) })()
 	}
@@ -112,7 +115,7 @@ func (q *Queue) End(err error) { q.change(func() { q.err = cmp.Or(q.err, err, Er
 
 // Close drops what was not read.
 func (q *Queue) Close() {
-	q.change(func() { q.batches, q.rows, q.folded, q.err = nil, 0, nil, ErrClosed })
+	q.change(func() { q.batches, q.weight, q.folded, q.err = nil, 0, nil, ErrClosed })
 	q.closeOnce.Do(func() { close(q.closed) })
 }
 
@@ -149,7 +152,7 @@ func (q *Queue) take() (batch *vec.Batch, folded *state.Net, err error) {
 		switch {
 		case len(q.batches) > 0:
 			batch = q.batches[0]
-			if q.batches[0], q.rows = nil, q.rows-batch.Len; len(q.batches) == 1 {
+			if q.batches[0], q.weight = nil, q.weight-weightOf(batch); len(q.batches) == 1 {
 				q.batches = slices.Delete(q.batches, 0, 1)
 			} else {
 				q.batches = q.batches[1:]

@@ -3,8 +3,10 @@ package vec
 import "github.com/freshet-sql/freshet/internal/paged"
 
 // Bytes returns the memory behind the vector, as if it shared none. It looks at every string.
-func (v *Vector) Bytes() int {
-	size := v.SlotBytes()
+func (v *Vector) Bytes() int { return v.SlotBytes() + v.TextBytes() }
+
+// TextBytes returns the length of all its strings, with any that lie in the place of a NULL.
+func (v *Vector) TextBytes() (size int) {
 	for _, text := range v.Strings {
 		size += len(text)
 	}
