@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/freshet-sql/freshet/internal/command"
 	"github.com/freshet-sql/freshet/internal/racebuild"
+	"github.com/freshet-sql/freshet/internal/vec"
 )
 
 // configuration is a way to run the cases that must not change their tables.
@@ -54,6 +56,7 @@ func casePaths(t *testing.T) []string {
 func suiteName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".cases") }
 
 func TestCases(t *testing.T) {
+	var stdout bytes.Buffer // shared, since growing it to a long changelog costs more than the query
 	for _, path := range casePaths(t) {
 		t.Run(suiteName(path), func(t *testing.T) {
 			s := loadSuite(t, path)
@@ -65,7 +68,7 @@ func TestCases(t *testing.T) {
 					s.enter(t)
 					for i, c := range s.cases {
 						if !quick() || (i+turn)%3 == 0 {
-							t.Run(c.name, func(t *testing.T) { c.run(t, config) })
+							t.Run(c.name, func(t *testing.T) { c.run(t, config, &stdout) })
 						}
 					}
 				})
@@ -74,11 +77,12 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func (c testCase) run(t *testing.T, config configuration) {
+func (c testCase) run(t *testing.T, config configuration, stdout *bytes.Buffer) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	var stdout, stderr strings.Builder
-	status := command.Main(ctx, []string{"run", "--output", "json", "-e", config.set + c.script}, strings.NewReader(""), &stdout, &stderr)
+	var stderr strings.Builder
+	stdout.Reset()
+	status := command.Main(ctx, []string{"run", "--output", "json", "-e", config.set + c.script}, strings.NewReader(""), stdout, &stderr)
 	require.NotContains(t, stderr.String(), "goroutine ", "it crashed")
 	if c.check == "error" {
 		require.Equal(t, 1, status, "it must be refused")
@@ -86,7 +90,7 @@ func (c testCase) run(t *testing.T, config configuration) {
 		return
 	}
 	require.Zero(t, status, stderr.String())
-	got, err := lastResult(stdout.String())
+	got, err := lastResult(vec.View(stdout.Bytes()))
 	if err == nil {
 		err = got.match(c, config.exact)
 	}

@@ -23,14 +23,16 @@ type result struct {
 }
 
 func lastResult(output string) (r result, err error) {
-	start := strings.LastIndex("\n"+output, "\n"+`{"columns":`)
-	if start < 0 {
+	const head = `{"columns":`
+	start := strings.LastIndex(output, "\n"+head) + 1
+	if !strings.HasPrefix(output[start:], head) {
 		return r, errors.New("no result was printed")
 	}
 	printed := lines(output[start:])
 	if err := json.Unmarshal([]byte(printed[0]), &struct{ Columns any }{&r.columns}); err != nil {
 		return r, err
 	}
+	r.changes = make([]string, 0, len(printed))
 	for i, line := range printed[1:] {
 		kind, row, found := strings.Cut(strings.TrimPrefix(line, `{"op":"`), `","row":`)
 		if !found || i < mostRows && !json.Valid([]byte(line)) {
