@@ -39,12 +39,13 @@ func (t *texts) warm(ids []int32) {
 	runtime.KeepAlive(sum)
 }
 
-// Warm brings the strings of a batch that is about to be stored into the cache.
-func (c *Codec) Warm(columns []*vec.Vector) {
+// Warm brings the strings of some rows that are about to be stored into the cache.
+func (c *Codec) Warm(columns []*vec.Vector, rows []int32) {
 	var sum byte
 	for _, i := range c.texts {
-		for _, text := range columns[i].Strings {
-			if text != "" {
+		texts := columns[i].Strings
+		for _, row := range rows {
+			if text := texts[row]; text != "" {
 				sum += text[0] + text[len(text)-1]
 			}
 		}

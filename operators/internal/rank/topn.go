@@ -36,7 +36,8 @@ type topN struct {
 	lastShownRow int64        // the arrival of the newest row that can be in a snapshot
 	vacated      []int32      // partitions that may be empty
 
-	places [2][]placed
+	contenders []int32 // the rows of the batch in hand that may win a place
+	places     [2][]placed
 }
 
 type leaders struct {
@@ -79,9 +80,17 @@ func (t *topN) compareValues(a, b int32) int {
 func (t *topN) Process(_ int, batch *vec.Batch) error {
 	keys := t.identify(batch)
 	t.leaders.Grow(t.keys.Bound())
-	t.codec.Warm(batch.Columns)
-	for i, prefix := range t.abbreviate(batch) {
-		kind := batch.Kind(i)
+	prefixes := t.abbreviate(batch)
+	t.contenders = t.contenders[:0]
+	for i, prefix := range prefixes {
+		if !t.isOutranked(keys[i], prefix) {
+			t.contenders = append(t.contenders, int32(i))
+		}
+	}
+	t.codec.Warm(batch.Columns, t.contenders)
+	for _, row := range t.contenders {
+		i := int(row)
+		kind, prefix := batch.Kind(i), prefixes[i]
 		if !kind.Retracts() {
 			t.add(keys[i], prefix, batch, i)
 		} else if !t.retract(keys[i], prefix, t.codec.EncodeRow(batch.Columns, i)) {
@@ -98,12 +107,19 @@ func (t *topN) Process(_ int, batch *vec.Batch) error {
 	return nil
 }
 
+// isOutranked reports whether a row's prefix alone shows that it can never have a place.
+func (t *topN) isOutranked(key int32, prefix uint64) bool {
+	items := t.leaders.At(key).items
+	if t.updating || t.node.Function != plan.RowNumber || int64(len(items)) != t.node.Places.To {
+		return false
+	}
+	last := items[len(items)-1].Prefix
+	return prefix > last || prefix == last && !t.node.LaterFirst && t.isWhole(prefix)
+}
+
 func (t *topN) add(key int32, prefix uint64, batch *vec.Batch, row int) {
-	top := t.leaders.At(key)
-	if !t.updating && t.node.Function == plan.RowNumber && int64(len(top.items)) == t.node.Places.To {
-		if last := top.items[len(top.items)-1].Prefix; prefix > last || prefix == last && !t.node.LaterFirst && t.isWhole(prefix) {
-			return
-		}
+	if t.isOutranked(key, prefix) {
+		return
 	}
 	item := state.Item{Prefix: prefix, ID: t.rows.AddEncoded(key, t.codec, batch.Columns, row)}
 	if t.shifts {
