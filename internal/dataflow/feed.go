@@ -46,7 +46,10 @@ func (f *Feed) push(m message) {
 	}
 	rows := 0
 	if m.batch != nil {
-		rows, m.text = m.batch.Len, m.batch.TextBytes()
+		rows, m.text = m.batch.Len, m.batch.Weigh()
+		if m.text != m.batch.MostText && !isSmall(m.batch, vec.BatchSize) { // worth a copy, for the next steps to know
+			m.batch = &vec.Batch{Len: rows, Columns: m.batch.Columns, Kinds: m.batch.Kinds, MostText: m.text}
+		}
 		m.batch.Hold() // its vectors may be lent ones, which a sink has kept and passed to this source
 	}
 	if f.lane.push(m); f.relayed {

@@ -31,7 +31,7 @@ type message struct {
 	batch    *vec.Batch // held for the receiver
 	selected *selection // nil for all of the batch
 	mapped   *mapping   // nil unless a helper has taken the batch on
-	text     int        // the bytes of the batch's strings
+	text     int        // what [vec.Batch.Weigh] gave
 	value    int64
 }
 
@@ -262,6 +262,7 @@ func (in *inbox) join() *vec.Batch {
 	joined := in.pool.Join(in.parts)
 	joined.Hold()
 	for _, m := range in.joining {
+		joined.MostText += m.text
 		if m.batch.Release(); m.selected != nil {
 			m.selected.home.Put(m.selected)
 		}

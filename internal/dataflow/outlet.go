@@ -29,7 +29,7 @@ func (o *outlet) emit(kind messageKind, batch *vec.Batch) {
 	if o.columns != nil {
 		batch = batch.Project(o.columns)
 	}
-	if text := batch.TextBytes(); text <= vec.BatchText {
+	if text := batch.Weigh(); text <= vec.BatchText {
 		o.send(message{kind: kind, batch: batch, text: text})
 		return
 	}

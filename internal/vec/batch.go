@@ -14,6 +14,8 @@ type Batch struct {
 	Columns []*Vector
 	// Kinds is empty if every change is an insert, and otherwise has Len elements.
 	Kinds []changelog.Kind
+	// MostText, unless it is 0, is known to be no less than [Batch.TextBytes]. That spares [Batch.Weigh] a pass over the strings.
+	MostText int
 }
 
 // NewBatch returns an empty batch with room for capacity rows of these column types.
@@ -39,7 +41,7 @@ func (b *Batch) EndRow(kind changelog.Kind) {
 		b.fillKinds()
 		b.Kinds = append(b.Kinds, kind)
 	}
-	b.Len++
+	b.Len, b.MostText = b.Len+1, 0
 }
 
 func (b *Batch) fillKinds() { b.Kinds = append(b.Kinds, make([]changelog.Kind, b.Len-len(b.Kinds))...) }
@@ -53,7 +55,7 @@ func (b *Batch) AppendBatch(other *Batch) {
 		b.fillKinds()
 		b.Kinds = append(b.Kinds, other.Kinds...)
 	}
-	if b.Len += other.Len; len(b.Kinds) > 0 {
+	if b.Len, b.MostText = b.Len+other.Len, 0; len(b.Kinds) > 0 {
 		b.fillKinds()
 	}
 }
@@ -90,7 +92,7 @@ func (b *Batch) Slice(start, end int) *Batch {
 	if start == 0 && end == b.Len {
 		return b
 	}
-	part := &Batch{Len: end - start, Columns: make([]*Vector, len(b.Columns)), Kinds: window(b.Kinds, start, end)}
+	part := &Batch{Len: end - start, Columns: make([]*Vector, len(b.Columns)), Kinds: window(b.Kinds, start, end), MostText: b.MostText}
 	for i, column := range b.Columns {
 		part.Columns[i] = column.Slice(start, end)
 	}
@@ -108,7 +110,13 @@ func (b *Batch) Pick(positions []int) []*Vector {
 
 // Project returns the same changes with only the columns at the given positions.
 func (b *Batch) Project(positions []int) *Batch {
-	return &Batch{Len: b.Len, Columns: b.Pick(positions), Kinds: b.Kinds}
+	projected := &Batch{Len: b.Len, Columns: b.Pick(positions), Kinds: b.Kinds, MostText: b.MostText}
+	for i := 1; i < len(positions); i++ {
+		if positions[i] <= positions[i-1] {
+			projected.MostText = 0 // a column may be there twice
+		}
+	}
+	return projected
 }
 
 // Handle carries a batch and its column types through public interfaces, where it is opaque.

@@ -20,6 +20,14 @@ func (b *Batch) TextBytes() (size int) {
 	return size
 }
 
+// Weigh returns [Batch.TextBytes], or some more as long as that is within [BatchText].
+func (b *Batch) Weigh() int {
+	if b.MostText > 0 && b.MostText <= BatchText {
+		return b.MostText
+	}
+	return b.TextBytes()
+}
+
 // Pieces cuts a batch each time that it has reached [BatchText], but never between the halves of an update.
 func (b *Batch) Pieces() iter.Seq[*Batch] {
 	return func(yield func(*Batch) bool) {

@@ -23,6 +23,7 @@ type fault struct {
 // Add appends a batch.
 func (o *Output) Add(b *vec.Batch) {
 	if b != nil && b.Len > 0 {
+		b.MostText = b.TextBytes() // while the strings are in this core's cache
 		o.batches = append(o.batches, b)
 	}
 }

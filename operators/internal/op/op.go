@@ -105,6 +105,7 @@ type RowWriter struct {
 	codec   *state.Codec
 	kinds   Kinds
 	rows    []string
+	bytes   int // of the rows
 	numbers []int64
 }
 
@@ -116,6 +117,7 @@ func NewRowWriter(host Host, codec *state.Codec) *RowWriter {
 // Add adds a change. The row must stay valid for good, as those from a store do.
 func (w *RowWriter) Add(kind changelog.Kind, row string) {
 	w.kinds.Add(kind)
+	w.bytes += len(row)
 	if w.rows = append(w.rows, row); len(w.rows) >= w.host.BatchSize() && kind != changelog.UpdateBefore {
 		w.Flush()
 	}
@@ -136,9 +138,11 @@ func (w *RowWriter) Flush() {
 	if len(w.numbers) > 0 {
 		columns = append(columns, w.host.Pool().Clone(&vec.Vector{Ints: w.numbers}))
 	}
+	batch := w.kinds.Batch(columns)
+	batch.MostText = w.bytes
 	clear(w.rows)
-	w.rows, w.numbers = w.rows[:0], w.numbers[:0]
-	w.host.Emit(w.kinds.Batch(columns))
+	w.rows, w.bytes, w.numbers = w.rows[:0], 0, w.numbers[:0]
+	w.host.Emit(batch)
 }
 
 // EmitAll emits a batch of any length in pieces of the usual size.
