@@ -21,6 +21,7 @@ import (
 const (
 	maxBytes   = 16 << 20
 	maxTokens  = 1_000_000
+	maxWords   = 200_000
 	maxNesting = 1000
 	maxDepth   = 10_000
 	maxRepeats = 1_000_000
@@ -35,7 +36,8 @@ func Check(script string) error {
 
 // Parse reads a script: statements with semicolons between them. It is safe for concurrent use.
 //
-// A script may have 16 MiB and 1,000,000 tokens. Brackets and CASE may nest 1,000 deep. A statement
+// A script may have 16 MiB and 1,000,000 tokens, and a statement 200,000 apart from commas and
+// parentheses. Brackets and CASE may nest 1,000 deep. A statement
 // may be 10,000 levels deep in all, where each link in a chain of operators, joins or set operations
 // is a level, but a whole chain of AND or OR, or an IN list, is only one.
 func Parse(script *diag.Script) (*ast.Script, error) {
@@ -76,7 +78,7 @@ func (r *reader) noteTexts(script *ast.Script, statement ast.Statement) {
 
 // ParseType reads a type by itself, such as DECIMAL(10, 2).
 func ParseType(text *diag.Script) (changelog.Type, error) {
-	r := &reader{Cursor: token.NewCursor(text, maxTokens)}
+	r := &reader{Cursor: token.NewCursor(text, token.Limits{Tokens: maxTokens, Words: maxWords})}
 	field := r.dataType()
 	if r.Peek(0).Kind != token.End {
 		r.Unexpected("")
@@ -117,13 +119,21 @@ func newCursor(script *diag.Script) (*token.Cursor, error) {
 	if len(script.Text) > maxBytes {
 		return nil, diag.Errorf(diag.ErrLimit, "the script is larger than %d MiB", maxBytes>>20)
 	}
-	return token.NewCursor(script, maxTokens), nil
+	return token.NewCursor(script, token.Limits{Tokens: maxTokens, Words: maxWords}), nil
+}
+
+// statementLength counts the tokens up to the next semicolon.
+func (r *reader) statementLength() (n int) {
+	for r.Peek(n).Kind != token.End && r.Peek(n).Key != ";" {
+		n++
+	}
+	return n
 }
 
 // wholeStatement lowers a statement, and has the parser fill in its queries and expressions.
 func (r *reader) wholeStatement(parser *tidb.Parser) (statement ast.Statement) {
 	start := r.Pos()
-	r.text = &tidb.Text{}
+	r.text = tidb.NewText(r.statementLength())
 	r.carry(func() ast.Node {
 		statement = r.statement()
 		return statement

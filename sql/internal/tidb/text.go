@@ -52,6 +52,11 @@ type Operator struct {
 	Build func(operands []ast.Expr) ast.Expr
 }
 
+// NewText returns an empty text with room for a statement of some tokens.
+func NewText(tokens int) *Text {
+	return &Text{pieces: make([]piece, 0, tokens+tokens/8+8), marks: make([]mark, 0, tokens/2+4)}
+}
+
 // Len counts the pieces so far, for a later [Text.Parenthesize].
 func (t *Text) Len() int { return len(t.pieces) }
 

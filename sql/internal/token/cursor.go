@@ -21,9 +21,9 @@ type Cursor struct {
 }
 
 // NewCursor stands at the first token of a script, which must be shorter than 2 GiB.
-func NewCursor(script *diag.Script, maxTokens int) *Cursor {
+func NewCursor(script *diag.Script, limits Limits) *Cursor {
 	c := &Cursor{script: script}
-	c.tokens, c.scanErr = scan(c.script, maxTokens)
+	c.tokens, c.scanErr = scan(c.script, limits)
 	return c
 }
 

@@ -59,14 +59,15 @@ type scanner struct {
 }
 
 // scan returns the tokens up to the first error, and then an End token. Of too many it returns none, to spare their parsing.
-func scan(script *diag.Script, maxTokens int) ([]Token, error) {
+func scan(script *diag.Script, limits Limits) ([]Token, error) {
 	s := scanner{script: script, rest: script.Text}
-	tokens := make([]Token, 0, min(len(script.Text)/4, maxTokens)+1)
-	for {
+	tokens := make([]Token, 0, min(len(script.Text)/4, limits.Tokens)+1)
+	for used := (Limits{}); ; {
 		t, err := s.next()
-		if err == nil && t.Kind != End && len(tokens) == maxTokens {
-			at := diag.Pos{Script: script, Offset: int(t.Start)}
-			return []Token{{Kind: End}}, at.Wrap(diag.Errorf(diag.ErrLimit, "the script has more than %d tokens", maxTokens))
+		if err == nil && t.Kind != End {
+			if excess := used.add(&t, limits); excess != nil {
+				return []Token{{Kind: End}}, diag.Pos{Script: script, Offset: int(t.Start)}.Wrap(excess)
+			}
 		}
 		if err != nil || t.Kind == End {
 			// A statement that is cut short is reported after its last token, not after trailing comments.
