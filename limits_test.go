@@ -69,7 +69,7 @@ func outcome(t *testing.T, engine *freshet.Engine, statement string, args ...any
 
 func TestPassingALimitIsAShortError(t *testing.T) {
 	engine := limited(t)
-	const columns, terms, effort, value, batch = "more than 10000", "more than 1000000 terms", "too large to plan", "larger than 64 MiB", "one batch of rows"
+	const columns, terms, effort, value, batch = "more than 10000", "more than 300000 terms", "too large to plan", "larger than 64 MiB", "one batch of rows"
 	const large = "REPEAT('x', 2000000)"
 	for _, c := range []struct{ name, want, statement string }{
 		{"nested types", "deeper than 1000", stacked(2, "SELECT a FROM t", "SELECT "+nested(600, "ARRAY[#]", "a")+" AS a FROM v@")},
@@ -98,6 +98,11 @@ func TestPassingALimitIsAShortError(t *testing.T) {
 		{"columns together", batch, "SELECT " + listOf(3, ", ", "IF(a > -#, REPEAT('x', 500000), s)") + " FROM t"},
 		{"LISTAGG", value, "SELECT LISTAGG(s, '" + strings.Repeat("x", 70_000) + "') FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' DAY) GROUP BY window_start, window_end"},
 		{"regular expression", "of this size", "SELECT REGEXP(s, '" + nested(300, "(#)", "a") + "') FROM t"},
+		{"many regular expressions", terms, "SELECT " + listOf(3000, ", ", "REGEXP(s, '#"+strings.Repeat("a{1000}", 90)+"')") + " FROM t"},
+		{"many malformed ones", terms, "SELECT " + listOf(3000, ", ", `REGEXP(s, '\pL\pL\pL(#')`) + " FROM t"},
+		{"many SIMILAR TO", terms, "SELECT " + listOf(3000, ", ", "s SIMILAR TO '#"+strings.Repeat("a{1000}", 90)+"'") + " FROM t"},
+		{"many constant matches", effort, "SELECT " + listOf(3000, ", ", "REGEXP_COUNT('#"+strings.Repeat("x", 250)+"', 'x*y|x')")},
+		{"long statement", "200000 words", "SELECT a FROM t WHERE a IN (" + listOf(200_000, ", ", "#") + ")"},
 		{"JSON path", "4096 bytes", "SELECT JSON_VALUE(s, '$" + strings.Repeat(".a", 3000) + "' ERROR ON ERROR) FROM t"},
 		{"date pattern", "1000 bytes", "SELECT DATE_FORMAT(ts, '" + strings.Repeat("-", 2000) + "') FROM t"},
 		{"match while planning", "short literal", "SELECT COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), IF(" + slowMatch + ", INTERVAL '1' DAY, INTERVAL '2' DAY))"},
@@ -127,7 +132,7 @@ func TestLargeStatementsWithinTheLimitsArePlanned(t *testing.T) {
 		"wide":     "SELECT DISTINCT * FROM wide",
 		"joins":    "EXPLAIN SELECT t0.a FROM t t0, " + listOf(60, ", ", "t t#") + " WHERE " + listOf(60, " AND ", "t#.a = t@.a"),
 		"slow":     "EXPLAIN SELECT " + slowMatch,
-		"list":     "SELECT a FROM t WHERE a IN (" + listOf(20_000, ", ", "#") + ")",
+		"list":     "SELECT a FROM t WHERE a IN (" + listOf(100_000, ", ", "#") + ")",
 		"branches": "SELECT CASE a " + listOf(2000, " ", "WHEN # THEN '#'") + " END FROM t",
 		"views":    stacked(150, "SELECT a FROM t", "SELECT a + a - a AS a FROM v@ WHERE a > 0"),
 	} {

@@ -72,6 +72,8 @@ type Function struct {
 	// Matches means that the kernel can take as long as its first argument's length times that of a pattern.
 	// It may give up once [Env.Stopped], and then its results are not used.
 	Matches bool
+	// PatternSize is the number of instructions that the pattern compiles to, or 0 unless it was a literal.
+	PatternSize int
 	// Cheap means that the kernel is total, not volatile, and takes about as long as copying its arguments would.
 	Cheap bool
 	// Foreign means that the kernel runs the host's code, which only a running job may do.

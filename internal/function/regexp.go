@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/freshet-sql/freshet/internal/diag"
 	"github.com/freshet-sql/freshet/internal/expr"
@@ -52,6 +53,30 @@ func asMatch(e expr.Expr, name string) expr.Expr {
 	return e
 }
 
+func withPatternSize(size int, bind binder) binder {
+	return func(c *call) (expr.Expr, error) {
+		bound, err := bind(c)
+		if call, ok := expr.AsCall(bound, c.name); ok {
+			call.Func.PatternSize = size
+		}
+		return bound, err
+	}
+}
+
+// sizeOfRegex compiles an argument if it is a literal, and otherwise returns 0.
+func sizeOfRegex(arg expr.Expr) (int, error) {
+	pattern, ok := constant(arg)
+	if !ok {
+		return 0, nil
+	}
+	re, err := compileRegex(pattern.Text(), never)
+	if re == nil {
+		const mostPerByte = 200 // what \pL takes to read, before the fault is found
+		return min(mostPerByte*len(pattern.Text()), regex.MostInstructions), err
+	}
+	return re.Size(), nil
+}
+
 // compileRegex returns neither a result nor an error for a malformed pattern, as Flink's functions go on without.
 func compileRegex(pattern string, stopped func() bool) (re *regex.Regexp, err error) {
 	if re, err = regex.Compile(pattern, stopped); err == nil || errors.Is(err, regex.ErrMalformed) {
@@ -63,14 +88,15 @@ func compileRegex(pattern string, stopped func() bool) (re *regex.Regexp, err er
 // withRegex binds a function whose second argument is a regular expression. The traits are those with a literal one.
 func withRegex(t traits, f func(*row, *regex.Regexp) (vec.Value, error), ifMalformed vec.Value) binder {
 	return func(c *call) (expr.Expr, error) {
-		promised := strict
-		if pattern, ok := constant(c.args[1]); ok {
-			if _, err := compileRegex(pattern.Text(), never); err != nil {
-				return nil, invalid("%s: %w", c.name, err)
-			}
-			promised = t
+		size, err := sizeOfRegex(c.args[1])
+		if err != nil {
+			return nil, invalid("%s: %w", c.name, err)
 		}
-		return direct(promised, perRowWith(func(env *expr.Env) rowFunc {
+		promised := t
+		if size == 0 {
+			promised = strict
+		}
+		return withPatternSize(size, direct(promised, perRowWith(func(env *expr.Env) rowFunc {
 			compiled := newPatternCache(compileRegex, env)
 			return func(r *row) (vec.Value, error) {
 				re, err := compiled.get(r.text(1))
@@ -79,7 +105,7 @@ func withRegex(t traits, f func(*row, *regex.Regexp) (vec.Value, error), ifMalfo
 				}
 				return f(r, re)
 			}
-		}))(c)
+		})))(c)
 	}
 }
 
@@ -185,7 +211,14 @@ func regexpReplace(r *row, re *regex.Regexp) (vec.Value, error) {
 
 func bindStringToMap(c *call) (expr.Expr, error) {
 	c.args = append(c.args, expr.Text(","), expr.Text("="))[:3]
-	return direct(strict, perRowWith(func(env *expr.Env) rowFunc {
+	// A fault in either is reported for the first row.
+	size := 0
+	if !slices.ContainsFunc(c.args[1:], func(arg expr.Expr) bool { _, known := constant(arg); return !known }) {
+		outer, _ := sizeOfRegex(c.args[1])
+		inner, _ := sizeOfRegex(c.args[2])
+		size = outer + inner
+	}
+	return withPatternSize(size, direct(strict, perRowWith(func(env *expr.Env) rowFunc {
 		outer, inner := newPatternCache(regex.Compile, env), newPatternCache(regex.Compile, env)
 		return func(r *row) (vec.Value, error) {
 			between, err := outer.get(r.text(1))
@@ -198,7 +231,7 @@ func bindStringToMap(c *call) (expr.Expr, error) {
 			}
 			return stringToMap(r, between, within)
 		}
-	}))(c)
+	})))(c)
 }
 
 // stringToMap splits as Java's String.split does: an empty match at the start

@@ -6,8 +6,8 @@ import (
 	"github.com/freshet-sql/freshet/internal/expr"
 )
 
-// mostEffort is about a second's work.
-const mostEffort = 16_000_000
+// mostEffort is about half a second's work.
+const mostEffort = 10_000_000
 
 var errEffort = diag.Errorf(diag.ErrLimit, "with its views written out, the statement is too large to plan; split it with materialized views")
 
@@ -76,14 +76,22 @@ func (e *Effort) Build(n Node) error {
 
 // SlowToPlan reports whether e is a call that must be left to the job even if it is constant,
 // since nothing could interrupt it, and the engine would be locked meanwhile.
-func SlowToPlan(e expr.Expr) bool {
-	const longestMatched = 256
+func SlowToPlan(e expr.Expr) bool { return MatchEffort(e) > mostEffort/100 }
+
+// MatchEffort returns the most that computing e may take, if it matches a pattern, and otherwise 0.
+func MatchEffort(e expr.Expr) int {
+	const longestMatched, stepsPerTerm = 256, 16
 	call, ok := e.(*expr.Call)
 	if !ok || !call.Func.Matches {
-		return false
+		return 0
 	}
-	text, ok := call.Args[0].(*expr.Literal)
-	return !ok || len(text.Value.Text()) > longestMatched
+	literal, ok := call.Args[0].(*expr.Literal)
+	if !ok || call.Func.PatternSize == 0 || len(literal.Value.Text()) > longestMatched {
+		return mostEffort
+	}
+	// Each search for a further match may read all the rest of the text.
+	length := len(literal.Value.Text())
+	return call.Func.PatternSize * (4 + length*length/stepsPerTerm/2)
 }
 
 // textPerTerm is the length of text that takes as long to compare or print as a term.
@@ -92,8 +100,11 @@ const textPerTerm = 64
 // Weight returns how many terms an expression counts for, without its arguments.
 func Weight(e expr.Expr) int {
 	size := spelledSize(e.Type())
-	if literal, ok := e.(*expr.Literal); ok {
-		size += len(literal.Value.Text())
+	switch e := e.(type) {
+	case *expr.Literal:
+		size += len(e.Value.Text())
+	case *expr.Call:
+		size += e.Func.PatternSize * textPerTerm
 	}
 	return 1 + size/textPerTerm
 }

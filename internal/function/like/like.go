@@ -14,6 +14,12 @@ import (
 // still escapes %, _ and itself, but only in a pattern that has a _ somewhere.
 const NoEscape rune = -1
 
+// Pattern is a compiled pattern.
+type Pattern struct {
+	Matches func(string) bool
+	Size    int // as [regex.Regexp.Size], or 1 if it needs no regular expression
+}
+
 // piece is a number of _ and the text after them.
 type piece struct {
 	skip int
@@ -25,24 +31,24 @@ type segment []piece
 
 // Compile returns a test of whether a whole string fits a pattern, in which % is any text and _ any character.
 // Once stopped reports true the test may give up, and then its result means nothing.
-func Compile(pattern string, escape rune, stopped func() bool) (func(string) bool, error) {
+func Compile(pattern string, escape rune, stopped func() bool) (Pattern, error) {
 	segments, err := parse(pattern, escape)
 	if err != nil {
-		return nil, err
+		return Pattern{}, err
 	}
 	first, last := segments[0], segments[len(segments)-1]
 	if len(segments) == 1 {
-		return func(s string) bool { rest, ok := first.cutPrefix(s); return ok && rest == "" }, nil
+		return Pattern{func(s string) bool { rest, ok := first.cutPrefix(s); return ok && rest == "" }, 1}, nil
 	}
 	middle := segments[1 : len(segments)-1]
-	return func(s string) bool {
+	return Pattern{func(s string) bool {
 		s, ok := first.cutPrefix(s)
 		// Taking each segment as early as possible leaves the most room for the others.
 		for i := 0; ok && i < len(middle); i++ {
 			s, ok = middle[i].cutThrough(s, stopped)
 		}
 		return ok && last.ends(s)
-	}, nil
+	}, 1}, nil
 }
 
 func parse(pattern string, escape rune) ([]segment, error) {

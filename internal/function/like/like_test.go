@@ -28,14 +28,14 @@ func TestAgreesWithRegexp(t *testing.T) {
 		require.NoError(t, err)
 		for range 10 {
 			text := join("a", "a", "é", "%", "!")
-			require.Equal(t, want.MatchString(text), like(text), "%q LIKE %q", text, pattern)
+			require.Equal(t, want.MatchString(text), like.Matches(text), "%q LIKE %q", text, pattern)
 		}
 	}
 }
 
 func TestPatterns(t *testing.T) {
 	for _, c := range []struct {
-		compile       func(string, rune, func() bool) (func(string) bool, error)
+		compile       func(string, rune, func() bool) (Pattern, error)
 		pattern       string
 		escape        rune
 		fits, misfits string
@@ -49,10 +49,10 @@ func TestPatterns(t *testing.T) {
 		{CompileSimilar, "[%_[:digit:]]{2}", NoEscape, "%1", "a1"},
 		{CompileSimilar, "a!*!!", '!', "a*!", "aa!"},
 	} {
-		matches, err := c.compile(c.pattern, c.escape, never)
+		compiled, err := c.compile(c.pattern, c.escape, never)
 		require.NoError(t, err)
-		assert.True(t, matches(c.fits), c.pattern)
-		assert.False(t, matches(c.misfits), c.pattern)
+		assert.True(t, compiled.Matches(c.fits), c.pattern)
+		assert.False(t, compiled.Matches(c.misfits), c.pattern)
 	}
 }
 

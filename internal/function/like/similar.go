@@ -17,7 +17,7 @@ var namedSets = map[string]string{
 // CompileSimilar is [Compile] for SIMILAR TO, which adds | * + ? {m,n} ( ) and [ ] from regular
 // expressions. As in Flink, a dot is any character too, and a backslash is only itself.
 // The test serves one goroutine.
-func CompileSimilar(pattern string, escape rune, stopped func() bool) (func(string) bool, error) {
+func CompileSimilar(pattern string, escape rune, stopped func() bool) (Pattern, error) {
 	var translated strings.Builder
 	inSet := false
 	for rest := pattern; rest != ""; {
@@ -26,7 +26,7 @@ func CompileSimilar(pattern string, escape rune, stopped func() bool) (func(stri
 		out := rest[:size]
 		switch {
 		case c == escape && (nextSize == 0 || (next != c && !strings.ContainsRune("[]()|^-+*_%?{}", next))):
-			return nil, fmt.Errorf("in the pattern %s, the escape character must come before a special character or itself", diag.Quote(pattern))
+			return Pattern{}, fmt.Errorf("in the pattern %s, the escape character must come before a special character or itself", diag.Quote(pattern))
 		case c == escape:
 			out, size = fmt.Sprintf(`\x{%x}`, next), size+nextSize
 		case c == '\\' || c == '$' || c == '&':
@@ -34,7 +34,7 @@ func CompileSimilar(pattern string, escape rune, stopped func() bool) (func(stri
 		case inSet && c == '[':
 			name, _, closed := strings.Cut(strings.TrimPrefix(rest, "[:"), ":]")
 			if out = namedSets[strings.ToUpper(name)]; out == "" || !closed {
-				return nil, fmt.Errorf("the pattern %s has an unknown character class", diag.Quote(pattern))
+				return Pattern{}, fmt.Errorf("the pattern %s has an unknown character class", diag.Quote(pattern))
 			}
 			size = len("[:") + len(name) + len(":]")
 		case c == '[' || c == ']':
@@ -53,7 +53,7 @@ func CompileSimilar(pattern string, escape rune, stopped func() bool) (func(stri
 		compiled, err = regex.Compile(`(?s)^(?:`+translated.String()+`)$`, stopped)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the pattern %s: %w", diag.Quote(pattern), err)
+		return Pattern{}, fmt.Errorf("the pattern %s: %w", diag.Quote(pattern), err)
 	}
-	return compiled.Find, nil
+	return Pattern{compiled.Find, compiled.Size()}, nil
 }

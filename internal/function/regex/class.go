@@ -88,12 +88,21 @@ func goClass(class string) (charSet, bool) {
 	return set, true
 }
 
+// Go folds a range one character at a time, up to about lastCased.
+const (
+	lastCased           = 0x1ffff
+	foldsPerInstruction = 8
+)
+
 // fold adds the other case under the i flag: of ASCII letters only, unless u is set too.
 func (t *translator) fold(set charSet) charSet {
 	if !t.has('i') {
 		return set
 	}
 	if t.has('u') {
+		for _, r := range set {
+			t.work += 1 + int(min(r.last, lastCased)-min(r.first, lastCased))/foldsPerInstruction
+		}
 		folded, _ := goClass(string(set.appendTo([]byte("(?i)"))))
 		return folded
 	}
@@ -147,7 +156,7 @@ func (t *translator) property(negate bool) (charSet, error) {
 	if !ok {
 		return nil, unsupported("this character property", `\p{`+name+`}`)
 	}
-	if negate {
+	if t.work += len(set); negate {
 		return t.fold(set).negated(), nil
 	}
 	return set, nil
@@ -164,8 +173,11 @@ func (t *translator) class() (charSet, error) {
 		switch {
 		case t.rest == "":
 			return nil, malformed("unclosed character class")
+		case t.work > MostInstructions:
+			return nil, errTooLarge
 		case !first && t.accept("&&"):
 			allowed, members = allowed.intersection(members.union(nil)), nil
+			t.work += len(allowed)
 			continue
 		}
 		set, err := t.member()

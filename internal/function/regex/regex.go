@@ -18,8 +18,8 @@ import (
 // a construct that only Java has.
 var ErrMalformed = errors.New("malformed regular expression")
 
-// mostInstructions bounds the memory of a pattern, which may come from data.
-const mostInstructions = 100_000
+// MostInstructions bounds the memory of a pattern, which may come from data.
+const MostInstructions = 100_000
 
 // longSearch is the product of bytes and instructions from which a search watches for a stop.
 const longSearch = 1 << 16
@@ -28,7 +28,10 @@ var errTooLarge = diag.Errorf(diag.ErrLimit, "a regular expression of this size 
 
 // Regexp is a compiled pattern with the groups of its latest match. It serves one goroutine.
 type Regexp struct {
-	quick  *walker
+	quick      *walker
+	translated string
+	size       int
+	// engine is compiled when the walker first gives up, which most never do.
 	engine *regexp.Regexp
 	// resumed matches after one character, which is how ^ and \b get to see what precedes a search.
 	resumed *regexp.Regexp
@@ -40,7 +43,7 @@ type Regexp struct {
 // Compile translates a pattern from the syntax of java.util.regex.
 // Once stopped reports true a search may give up, and then its result means nothing.
 func Compile(pattern string, stopped func() bool) (*Regexp, error) {
-	translated, err := translate(pattern)
+	translated, work, err := translate(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -48,21 +51,36 @@ func Compile(pattern string, stopped func() bool) (*Regexp, error) {
 	if err != nil {
 		return nil, classify(err)
 	}
-	re := &Regexp{stopped: stopped, groups: make([]int, 2*tree.MaxCap()+2)}
+	if writtenOut(tree) > MostInstructions {
+		return nil, errTooLarge
+	}
+	re := &Regexp{translated: translated, stopped: stopped, groups: make([]int, 2*tree.MaxCap()+2)}
 	tree = tree.Simplify()
 	program, err := syntax.Compile(tree)
-	if err != nil || len(program.Inst) > mostInstructions {
+	if err != nil || len(program.Inst) > MostInstructions {
 		return nil, errTooLarge
 	}
 	re.quick = newWalker(tree, program, re.groups)
-	if re.engine, err = regexp.Compile(translated); err == nil {
-		re.resumed, err = regexp.Compile(`(?s:.)(` + translated + `)`)
-	}
-	if err != nil {
-		return nil, classify(err)
-	}
+	re.size = len(program.Inst) + work + len(translated)/16
 	return re, nil
 }
+
+// writtenOut counts the characters of a pattern with its repetitions spelled out, which is quicker than compiling it.
+func writtenOut(re *syntax.Regexp) (count int) {
+	if re.Op == syntax.OpLiteral {
+		return len(re.Rune)
+	}
+	for _, sub := range re.Sub {
+		count += writtenOut(sub)
+	}
+	if re.Op == syntax.OpRepeat {
+		count *= max(re.Min, re.Max)
+	}
+	return max(count, 1)
+}
+
+// Size returns the number of instructions, counting in what the sets of characters took to read.
+func (re *Regexp) Size() int { return re.size }
 
 func classify(err error) error {
 	if refusal, ok := errors.AsType[*syntax.Error](err); ok {
@@ -140,6 +158,10 @@ func (s stoppable) ReadRune() (r rune, size int, err error) {
 }
 
 func (re *Regexp) search(s string, from int, long bool) bool {
+	if re.engine == nil {
+		// Compile has parsed the pattern, and its limits are far within those of package regexp.
+		re.engine, re.resumed = regexp.MustCompile(re.translated), regexp.MustCompile(`(?s:.)(`+re.translated+`)`)
+	}
 	engine := re.engine
 	if from > 0 {
 		_, size := utf8.DecodeLastRuneInString(s[:from])

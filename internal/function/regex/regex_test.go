@@ -55,6 +55,7 @@ func TestNamesWhatOnlyJavaHas(t *testing.T) {
 		`a(?=b)`: "lookahead", `(?<!a)b`: "negative lookbehind", `(?>a)`: "atomic group", `a*+`: "possessive", `a{2}+`: "possessive",
 		`(a)\1`: "backreference", `(?<x>a)\k<x>`: "backreference", `\Ga`: `\G`, `a\Z`: `\Z`, `\p{InGreek}`: `\p{InGreek}`,
 		`(?U)\w`: "(?U)", `a{1001}`: "1000 times", strings.Repeat("a{1000}", 200): "size", strings.Repeat("(", 1000): "size",
+		"(?iu)[" + strings.Repeat(`Ā-\uffff`, 5000) + "]": "size", "[" + strings.Repeat(`\pL`, 20_000) + "]": "size",
 	} {
 		_, err := Compile(pattern, never)
 		require.ErrorContains(t, err, name)

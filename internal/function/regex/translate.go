@@ -22,20 +22,21 @@ type translator struct {
 	out   []byte
 	flags string // the letters of those in force
 	depth int
+	work  int // spent on sets of characters, as the instructions that take as long to compile
 }
 
-func translate(pattern string) (string, error) {
+func translate(pattern string) (translated string, work int, err error) {
 	if len(pattern) > longestPattern {
-		return "", errTooLarge
+		return "", 0, errTooLarge
 	}
 	t := translator{rest: expandQuotes(pattern)}
 	if err := t.alternatives(); err != nil {
-		return "", err
+		return "", 0, err
 	}
 	if t.rest != "" {
-		return "", malformed("unmatched )")
+		return "", 0, malformed("unmatched )")
 	}
-	return string(t.out), nil
+	return string(t.out), t.work, nil
 }
 
 func malformed(why string) error { return fmt.Errorf("%w: %s", ErrMalformed, why) }
@@ -93,7 +94,7 @@ func (t *translator) more() bool {
 // alternatives translates up to a closing parenthesis or the end.
 func (t *translator) alternatives() error {
 	for t.more() && t.rest[0] != ')' {
-		if len(t.out) > longestTranslation {
+		if len(t.out) > longestTranslation || t.work > MostInstructions {
 			return errTooLarge
 		}
 		if t.accept("|") {

@@ -53,15 +53,12 @@ func newWalker(tree *syntax.Regexp, program *syntax.Prog, groups []int) *walker 
 	}
 	w.scanLiterals(tree, 0)
 	for pc, inst := range program.Inst {
-		s := step{Inst: inst, after: uint32(pc), allBut: soleException(inst)}
-		for c := rune(0); c < utf8.RuneSelf && takesCharacter(inst); c++ {
-			if inst.MatchRune(c) {
-				s.ascii[c/64] |= 1 << (c % 64)
-			}
+		s := step{Inst: inst, ascii: takenASCII(inst), after: uint32(pc), allBut: soleException(inst)}
+		run := make([]byte, 0, longestRun+utf8.UTFMax)
+		for next := &inst; next.Op == syntax.InstRune1 && isPlain(next.Rune[0]) && len(run) < longestRun; next = &program.Inst[s.after] {
+			run, s.after = utf8.AppendRune(run, next.Rune[0]), next.Out
 		}
-		for next := inst; next.Op == syntax.InstRune1 && isPlain(next.Rune[0]) && len(s.run) < longestRun; next = program.Inst[s.after] {
-			s.run, s.after = s.run+string(next.Rune[0]), next.Out
-		}
+		s.run = string(run)
 		body := program.Inst[inst.Out]
 		s.loop = inst.Op == syntax.InstAlt && takesCharacter(body) && body.Out == uint32(pc)
 		w.steps[pc] = s
@@ -70,6 +67,22 @@ func newWalker(tree *syntax.Regexp, program *syntax.Prog, groups []int) *walker 
 }
 
 func takesCharacter(inst syntax.Inst) bool { return inst.Op >= syntax.InstRune }
+
+func takenASCII(inst syntax.Inst) (set [2]uint64) {
+	if !takesCharacter(inst) {
+		return set
+	}
+	first, last := rune(0), rune(utf8.RuneSelf-1)
+	if inst.Op == syntax.InstRune1 {
+		first, last = inst.Rune[0], min(last, inst.Rune[0])
+	}
+	for c := first; c <= last; c++ {
+		if inst.MatchRune(c) {
+			set[c/64] |= 1 << (c % 64)
+		}
+	}
+	return set
+}
 
 func soleException(inst syntax.Inst) rune {
 	if ranges := inst.Rune; inst.Op == syntax.InstRune && len(ranges) == 4 {

@@ -11,7 +11,7 @@ import (
 const (
 	maxTables = 2000 // tables, views, subqueries, UNNESTs and OVER windows
 	maxDepth  = 200  // queries within queries
-	maxTerms  = 1_000_000
+	maxTerms  = 300_000
 )
 
 // maxVariables is for one PATTERN.

@@ -43,7 +43,7 @@ func (c *Context) fold(e expr.Expr) expr.Expr {
 		return e
 	}
 	value, err := expr.Constant(call, c.Env.Expr)
-	work := perFold + len(value.Text())/bytesPerTerm
+	work := perFold + plan.MatchEffort(call) + len(value.Text())/bytesPerTerm
 	if errors.Is(err, diag.ErrLimit) {
 		work = perFailedFold
 	}
