@@ -101,11 +101,12 @@ func TestPassingALimitIsAShortError(t *testing.T) {
 		{"many regular expressions", terms, "SELECT " + listOf(3000, ", ", "REGEXP(s, '#"+strings.Repeat("a{1000}", 90)+"')") + " FROM t"},
 		{"many malformed ones", terms, "SELECT " + listOf(3000, ", ", `REGEXP(s, '\pL\pL\pL(#')`) + " FROM t"},
 		{"many SIMILAR TO", terms, "SELECT " + listOf(3000, ", ", "s SIMILAR TO '#"+strings.Repeat("a{1000}", 90)+"'") + " FROM t"},
-		{"many constant matches", effort, "SELECT " + listOf(3000, ", ", "REGEXP_COUNT('#"+strings.Repeat("x", 250)+"', 'x*y|x')")},
 		{"long statement", "200000 words", "SELECT a FROM t WHERE a IN (" + listOf(200_000, ", ", "#") + ")"},
 		{"JSON path", "4096 bytes", "SELECT JSON_VALUE(s, '$" + strings.Repeat(".a", 3000) + "' ERROR ON ERROR) FROM t"},
 		{"date pattern", "1000 bytes", "SELECT DATE_FORMAT(ts, '" + strings.Repeat("-", 2000) + "') FROM t"},
-		{"match while planning", "short literal", "SELECT COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), IF(" + slowMatch + ", INTERVAL '1' DAY, INTERVAL '2' DAY))"},
+		{"text while planning", "too long to compute", "SELECT SUM(a) OVER (ORDER BY ts ROWS (CHAR_LENGTH(SHA512(REPEAT('a', 60000000)))) PRECEDING) FROM t"},
+		{"pattern for names", "256 bytes", "SHOW TABLES LIKE '%" + strings.Repeat("a_", 200) + "b%'"},
+		{"match while planning", "too long to compute", "SELECT COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), IF(" + slowMatch + ", INTERVAL '1' DAY, INTERVAL '2' DAY))"},
 		{"generated row", "16 MiB", "TABLE deep"},
 	} {
 		err := outcome(t, engine, c.statement)
@@ -129,12 +130,16 @@ func TestParallelismAndBatchSizeAreLimitedWithThePlan(t *testing.T) {
 func TestLargeStatementsWithinTheLimitsArePlanned(t *testing.T) {
 	engine := limited(t)
 	for name, statement := range map[string]string{
-		"wide":     "SELECT DISTINCT * FROM wide",
-		"joins":    "EXPLAIN SELECT t0.a FROM t t0, " + listOf(60, ", ", "t t#") + " WHERE " + listOf(60, " AND ", "t#.a = t@.a"),
-		"slow":     "EXPLAIN SELECT " + slowMatch,
-		"list":     "SELECT a FROM t WHERE a IN (" + listOf(100_000, ", ", "#") + ")",
-		"branches": "SELECT CASE a " + listOf(2000, " ", "WHEN # THEN '#'") + " END FROM t",
-		"views":    stacked(150, "SELECT a FROM t", "SELECT a + a - a AS a FROM v@ WHERE a > 0"),
+		"wide":              "SELECT DISTINCT * FROM wide",
+		"joins":             "EXPLAIN SELECT t0.a FROM t t0, " + listOf(60, ", ", "t t#") + " WHERE " + listOf(60, " AND ", "t#.a = t@.a"),
+		"slow":              "EXPLAIN SELECT " + slowMatch,
+		"list":              "SELECT a FROM t WHERE a IN (" + listOf(100_000, ", ", "#") + ")",
+		"constant matches":  "EXPLAIN SELECT " + listOf(3000, ", ", "REGEXP_COUNT('#"+strings.Repeat("x", 250)+"', 'x*y|x')"),
+		"large constant":    "EXPLAIN SELECT CARDINALITY(ARRAY_SORT(SPLIT(REPEAT('b,a,c,', 200000), ',')))",
+		"words in any case": "SELECT CASE " + listOf(300, " ", `WHEN REGEXP(s, '(?iu)k# \S+ \p{L}+') THEN #`) + " END FROM t",
+		"trimmed":           "SELECT BTRIM(REPEAT('é', 1000000), REPEAT('è', 1000000) || 'é')",
+		"branches":          "SELECT CASE a " + listOf(2000, " ", "WHEN # THEN '#'") + " END FROM t",
+		"views":             stacked(150, "SELECT a FROM t", "SELECT a + a - a AS a FROM v@ WHERE a > 0"),
 	} {
 		assert.NoError(t, outcome(t, engine, statement), name)
 	}

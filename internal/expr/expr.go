@@ -74,6 +74,8 @@ type Function struct {
 	Matches bool
 	// PatternSize is the number of instructions that the pattern compiles to, or 0 unless it was a literal.
 	PatternSize int
+	// FindsZones means that the kernel may look time zones up by name, which reads files.
+	FindsZones bool
 	// Cheap means that the kernel is total, not volatile, and takes about as long as copying its arguments would.
 	Cheap bool
 	// Foreign means that the kernel runs the host's code, which only a running job may do.

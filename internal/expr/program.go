@@ -86,15 +86,22 @@ func (p *Program) Project(columns []*vec.Vector, n int) ([]*vec.Vector, error) {
 
 // Constant evaluates an expression that reads no column.
 func Constant(e Expr, env *Env) (vec.Value, error) {
+	value, _, err := ShortConstant(e, env, MaxBatchText)
+	return value, err
+}
+
+// ShortConstant is [Constant] with a limit of its own for [ErrBatchText]. It also returns how much text was computed.
+func ShortConstant(e Expr, env *Env, mostText int) (value vec.Value, text int, err error) {
 	program, err := Compile([]Expr{e}, nil, env)
 	if err != nil {
-		return vec.Null, err
+		return vec.Null, 0, err
 	}
+	program.text.most = int64(mostText)
 	results, err := program.Eval(nil, 1)
 	if err != nil {
-		return vec.Null, err
+		return vec.Null, 0, err
 	}
-	return results[0].Get(0), nil
+	return results[0].Get(0), int(program.text.spent), nil
 }
 
 type compiler struct {
@@ -109,7 +116,7 @@ type compiler struct {
 
 func newCompiler(layout []*Column, env *Env, scratch *scratch) *compiler {
 	c := &compiler{
-		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout), text: &textBudget{}, scratch: scratch},
+		program:  &Program{slots: make([]*vec.Vector, len(layout)), inputs: len(layout), text: &textBudget{most: MaxBatchText}, scratch: scratch},
 		layout:   layout,
 		env:      env,
 		computed: map[string]int{},

@@ -18,7 +18,7 @@ var (
 )
 
 // textBudget counts the bytes of one batch, for a program and its branches together.
-type textBudget struct{ spent int64 }
+type textBudget struct{ spent, most int64 }
 
 // spend counts a result, unless it is of a type that has no text.
 func (b *textBudget) spend(result *vec.Vector) error {
@@ -26,7 +26,7 @@ func (b *textBudget) spend(result *vec.Vector) error {
 	for _, text := range result.Strings {
 		size += int64(len(text))
 	}
-	if b.spent += size; b.spent <= MaxBatchText {
+	if b.spent += size; b.spent <= b.most {
 		return nil
 	}
 	// A NULL's place may still hold a string of an earlier batch.
@@ -35,7 +35,7 @@ func (b *textBudget) spend(result *vec.Vector) error {
 			b.spent -= int64(len(text))
 		}
 	}
-	if b.spent > MaxBatchText {
+	if b.spent > b.most {
 		return ErrBatchText
 	}
 	return nil

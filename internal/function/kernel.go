@@ -24,6 +24,7 @@ const (
 	total
 	volatile
 	cheap
+	findsZones
 
 	lenient traits = 0 // sees NULL arguments, and may fail
 	pure           = strict | total
@@ -46,7 +47,8 @@ func apply(name string, t traits, prepare preparer, result changelog.Type, args 
 		}
 	}
 	f := &expr.Function{
-		Name: name, Strict: t&strict != 0, Total: t&total != 0, Volatile: t&volatile != 0, Cheap: t&cheap != 0, NewKernel: prepare,
+		Name: name, Strict: t&strict != 0, Total: t&total != 0, Volatile: t&volatile != 0, Cheap: t&cheap != 0,
+		FindsZones: t&findsZones != 0, NewKernel: prepare,
 	}
 	return &expr.Call{Func: f, Args: args, DataType: result}
 }

@@ -13,6 +13,10 @@ import (
 
 // Like returns a test of whether a name fits a LIKE pattern.
 func Like(pattern string, ignoreCase bool) (func(string) bool, error) {
+	const longest = 256 // nothing could interrupt a slow match
+	if len(pattern) > longest {
+		return nil, diag.Errorf(diag.ErrLimit, "a pattern for names can have at most %d bytes", longest)
+	}
 	if ignoreCase {
 		pattern = strings.ToLower(pattern)
 	}

@@ -71,8 +71,7 @@ func sizeOfRegex(arg expr.Expr) (int, error) {
 	}
 	re, err := compileRegex(pattern.Text(), never)
 	if re == nil {
-		const mostPerByte = 200 // what \pL takes to read, before the fault is found
-		return min(mostPerByte*len(pattern.Text()), regex.MostInstructions), err
+		return regex.MalformedSize(pattern.Text()), err
 	}
 	return re.Size(), nil
 }

@@ -77,19 +77,37 @@ func left(s string, n int64) string { return chars.Prefix(s, clamp(n)) }
 
 func right(s string, n int64) string { return chars.Skip(s, chars.Count(s)-clamp(n)) }
 
+// trimmer is one of the three ways to trim, in both its forms.
+type trimmer struct {
+	bySet  func(s, characters string) string
+	byTest func(s string, trimmed func(rune) bool) string
+}
+
+func (t trimmer) trim(s, characters string) string {
+	const longestScanned = 256 // package strings may read the whole set again for each character
+	if len(characters) <= longestScanned {
+		return t.bySet(s, characters)
+	}
+	set := map[rune]bool{}
+	for _, c := range characters {
+		set[c] = true
+	}
+	return t.byTest(s, func(c rune) bool { return set[c] })
+}
+
 func bindTrim(c *call) (expr.Expr, error) {
-	name, trim := "BTRIM", strings.Trim
+	name, trim := "BTRIM", trimmer{strings.Trim, strings.TrimFunc}
 	switch {
 	case c.name == "LTRIM" || c.word("side") == "LEADING":
-		name, trim = "LTRIM", strings.TrimLeft
+		name, trim = "LTRIM", trimmer{strings.TrimLeft, strings.TrimLeftFunc}
 	case c.name == "RTRIM" || c.word("side") == "TRAILING":
-		name, trim = "RTRIM", strings.TrimRight
+		name, trim = "RTRIM", trimmer{strings.TrimRight, strings.TrimRightFunc}
 	}
 	characters := c.part("characters")
 	if characters == nil {
 		characters = expr.Text(" ")
 	}
-	return apply(name, pure, shared(binary(trim)), c.result, c.part("s"), characters), nil
+	return apply(name, pure, shared(binary(trim.trim)), c.result, c.part("s"), characters), nil
 }
 
 func locate(r *row) (vec.Value, error) {

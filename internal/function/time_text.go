@@ -62,7 +62,7 @@ func withPattern(dialect javatime.Dialect, f func(*timeRow) (vec.Value, error)) 
 		if _, err := compile(pattern.Text()); err != nil {
 			return nil, invalid("%s: %w", c.name, err)
 		}
-		return direct(totalIf(known), func(call *expr.Call, env *expr.Env) (expr.Kernel, error) {
+		return direct(totalIf(known)|findsZones, func(call *expr.Call, env *expr.Env) (expr.Kernel, error) {
 			standard, err := javatime.Compile(defaultPattern, javatime.Legacy)
 			if err != nil {
 				return nil, err

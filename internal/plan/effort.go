@@ -18,6 +18,7 @@ type Effort struct {
 	Interrupted func() error
 
 	spent, polled int
+	computed      int // see [Effort.Afford]
 	err           error
 }
 
@@ -72,26 +73,6 @@ func (e *Effort) Build(n Node) error {
 		}
 	}
 	return e.err
-}
-
-// SlowToPlan reports whether e is a call that must be left to the job even if it is constant,
-// since nothing could interrupt it, and the engine would be locked meanwhile.
-func SlowToPlan(e expr.Expr) bool { return MatchEffort(e) > mostEffort/100 }
-
-// MatchEffort returns the most that computing e may take, if it matches a pattern, and otherwise 0.
-func MatchEffort(e expr.Expr) int {
-	const longestMatched, stepsPerTerm = 256, 16
-	call, ok := e.(*expr.Call)
-	if !ok || !call.Func.Matches {
-		return 0
-	}
-	literal, ok := call.Args[0].(*expr.Literal)
-	if !ok || call.Func.PatternSize == 0 || len(literal.Value.Text()) > longestMatched {
-		return mostEffort
-	}
-	// Each search for a further match may read all the rest of the text.
-	length := len(literal.Value.Text())
-	return call.Func.PatternSize * (4 + length*length/stepsPerTerm/2)
 }
 
 // textPerTerm is the length of text that takes as long to compare or print as a term.

@@ -5,6 +5,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -88,11 +89,33 @@ func goClass(class string) (charSet, bool) {
 	return set, true
 }
 
-// Go folds a range one character at a time, up to about lastCased.
-const (
-	lastCased           = 0x1ffff
-	foldsPerInstruction = 8
-)
+// casedRunes lists the characters that have another case, in order.
+var casedRunes = sync.OnceValue(func() (cased []rune) {
+	for c := range rune(unicode.CaseRanges[len(unicode.CaseRanges)-1].Hi + 1) {
+		if unicode.SimpleFold(c) != c {
+			cased = append(cased, c)
+		}
+	}
+	return cased
+})
+
+// foldUnicode adds every other case of a set's characters. Go's parser would visit all the characters, cased or not.
+func (t *translator) foldUnicode(set charSet) charSet {
+	var others charSet
+	for _, r := range set {
+		start, _ := slices.BinarySearch(casedRunes(), r.first)
+		end, _ := slices.BinarySearch(casedRunes(), r.last+1)
+		for _, c := range casedRunes()[start:end] {
+			for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
+				if other < r.first || other > r.last {
+					others = append(others, charRange{other, other})
+				}
+			}
+		}
+		t.work += 1 + end - start
+	}
+	return set.union(others)
+}
 
 // fold adds the other case under the i flag: of ASCII letters only, unless u is set too.
 func (t *translator) fold(set charSet) charSet {
@@ -100,11 +123,7 @@ func (t *translator) fold(set charSet) charSet {
 		return set
 	}
 	if t.has('u') {
-		for _, r := range set {
-			t.work += 1 + int(min(r.last, lastCased)-min(r.first, lastCased))/foldsPerInstruction
-		}
-		folded, _ := goClass(string(set.appendTo([]byte("(?i)"))))
-		return folded
+		return t.foldUnicode(set)
 	}
 	const caseBit = 'a' - 'A'
 	others := set.intersection(ranges("AZaz"))
@@ -173,7 +192,7 @@ func (t *translator) class() (charSet, error) {
 		switch {
 		case t.rest == "":
 			return nil, malformed("unclosed character class")
-		case t.work > MostInstructions:
+		case t.work > mostWork:
 			return nil, errTooLarge
 		case !first && t.accept("&&"):
 			allowed, members = allowed.intersection(members.union(nil)), nil

@@ -18,8 +18,8 @@ import (
 // a construct that only Java has.
 var ErrMalformed = errors.New("malformed regular expression")
 
-// MostInstructions bounds the memory of a pattern, which may come from data.
-const MostInstructions = 100_000
+// mostInstructions bounds the memory of a pattern, which may come from data.
+const mostInstructions = 100_000
 
 // longSearch is the product of bytes and instructions from which a search watches for a stop.
 const longSearch = 1 << 16
@@ -48,21 +48,32 @@ func Compile(pattern string, stopped func() bool) (*Regexp, error) {
 		return nil, err
 	}
 	tree, err := syntax.Parse(translated, syntax.Perl)
+	if err == nil {
+		_, err = syntax.Parse(afterOneCharacter(translated), syntax.Perl) // which nests deeper
+	}
 	if err != nil {
 		return nil, classify(err)
 	}
-	if writtenOut(tree) > MostInstructions {
+	if writtenOut(tree) > mostInstructions {
 		return nil, errTooLarge
 	}
 	re := &Regexp{translated: translated, stopped: stopped, groups: make([]int, 2*tree.MaxCap()+2)}
 	tree = tree.Simplify()
 	program, err := syntax.Compile(tree)
-	if err != nil || len(program.Inst) > MostInstructions {
+	if err != nil || len(program.Inst) > mostInstructions {
 		return nil, errTooLarge
 	}
 	re.quick = newWalker(tree, program, re.groups)
-	re.size = len(program.Inst) + work + len(translated)/16
+	re.size = len(program.Inst) + work
 	return re, nil
+}
+
+func afterOneCharacter(pattern string) string { return `(?s:.)(` + pattern + `)` }
+
+// MalformedSize is [Regexp.Size] for a pattern that does not compile.
+func MalformedSize(pattern string) int {
+	_, size, _ := translate(pattern)
+	return 1 + 2*size // it has now been read twice
 }
 
 // writtenOut counts the characters of a pattern with its repetitions spelled out, which is quicker than compiling it.
@@ -159,8 +170,8 @@ func (s stoppable) ReadRune() (r rune, size int, err error) {
 
 func (re *Regexp) search(s string, from int, long bool) bool {
 	if re.engine == nil {
-		// Compile has parsed the pattern, and its limits are far within those of package regexp.
-		re.engine, re.resumed = regexp.MustCompile(re.translated), regexp.MustCompile(`(?s:.)(`+re.translated+`)`)
+		// Only parsing can fail, and Compile has tried both.
+		re.engine, re.resumed = regexp.MustCompile(re.translated), regexp.MustCompile(afterOneCharacter(re.translated))
 	}
 	engine := re.engine
 	if from > 0 {

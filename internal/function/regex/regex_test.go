@@ -63,6 +63,34 @@ func TestNamesWhatOnlyJavaHas(t *testing.T) {
 	}
 }
 
+func TestAPatternThatGoNestsTooDeepIsRefused(t *testing.T) {
+	refused := 0
+	for longest := 95; longest < 115; longest++ {
+		prefixes := make([]string, longest)
+		for i := range prefixes {
+			prefixes[i] = strings.Repeat("a", i+1)
+		}
+		re, err := Compile(strings.Repeat("(b|c", 198)+"(?:"+strings.Join(prefixes, "|")+")"+strings.Repeat(")*", 198)+"z$|(c*)*y", never)
+		if err != nil {
+			require.ErrorIs(t, err, errTooLarge)
+			refused++
+			continue
+		}
+		assert.True(t, re.search("cz", 1, false))
+	}
+	assert.InDelta(t, 10, refused, 9, "the sizes must lie on both sides of the limit")
+}
+
+func TestFoldingAgreesWithGo(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		first := random.Int32N(1 << (7 + random.IntN(11)))
+		set := charSet{{first, first + random.Int32N(1<<random.IntN(16))}}
+		want, _ := goClass(string(set.appendTo([]byte("(?i)"))))
+		require.Equal(t, want, new(translator).foldUnicode(set), set)
+	}
+}
+
 func TestMalformed(t *testing.T) {
 	for _, pattern := range []string{`(`, `)`, `[a`, `[]`, `*a`, `a**`, `a{`, `a{2,1}`, `[b-a]`, `\`, `\y`, `\x1`, `\p{L`, `(?P<x>a)`} {
 		_, err := Compile(pattern, never)

@@ -13,6 +13,8 @@ const (
 	longestPattern     = 1 << 16
 	longestTranslation = 1 << 20
 	deepestNesting     = 200
+	workPerInstruction = 16
+	mostWork           = mostInstructions * workPerInstruction
 )
 
 // translator rewrites a Java pattern for Go. The two disagree about most classes and flags,
@@ -22,21 +24,19 @@ type translator struct {
 	out   []byte
 	flags string // the letters of those in force
 	depth int
-	work  int // spent on sets of characters, as the instructions that take as long to compile
+	work  int // the ranges and characters that it has visited in sets
 }
 
-func translate(pattern string) (translated string, work int, err error) {
+// translate also returns how many instructions take as long to compile as the pattern took to read, up to any fault.
+func translate(pattern string) (translated string, size int, err error) {
 	if len(pattern) > longestPattern {
 		return "", 0, errTooLarge
 	}
 	t := translator{rest: expandQuotes(pattern)}
-	if err := t.alternatives(); err != nil {
-		return "", 0, err
+	if err = t.alternatives(); err == nil && t.rest != "" {
+		err = malformed("unmatched )")
 	}
-	if t.rest != "" {
-		return "", 0, malformed("unmatched )")
-	}
-	return string(t.out), t.work, nil
+	return string(t.out), (t.work + len(t.out)/4) / workPerInstruction, err
 }
 
 func malformed(why string) error { return fmt.Errorf("%w: %s", ErrMalformed, why) }
@@ -94,7 +94,7 @@ func (t *translator) more() bool {
 // alternatives translates up to a closing parenthesis or the end.
 func (t *translator) alternatives() error {
 	for t.more() && t.rest[0] != ')' {
-		if len(t.out) > longestTranslation || t.work > MostInstructions {
+		if len(t.out) > longestTranslation || t.work > mostWork {
 			return errTooLarge
 		}
 		if t.accept("|") {

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/freshet-sql/freshet/changelog"
@@ -147,11 +149,15 @@ func (b binder) constant(what string, e ast.Expr) (*expr.Literal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if expr.Any(bound, plan.SlowToPlan) {
-		return nil, e.Position().Wrap(diag.Errorf(diag.ErrLimit, "%s can match a pattern only against a short literal", what))
+	tooCostly := diag.Errorf(diag.ErrLimit, "%s takes too long to compute; write its value", what)
+	if expr.Any(bound, func(term expr.Expr) bool { call, ok := term.(*expr.Call); return ok && !b.Effort.Afford(call) }) {
+		return nil, e.Position().Wrap(tooCostly)
 	}
-	value, err := expr.Constant(bound, b.Expr)
-	if err == nil && (value.IsNull() || expr.IsVolatile(bound)) {
+	value, text, err := expr.ShortConstant(bound, b.Expr, plan.LongestOperands)
+	if errors.Is(err, expr.ErrBatchText) {
+		return nil, e.Position().Wrap(tooCostly)
+	}
+	if err = cmp.Or(err, b.Effort.Spend(text)); err == nil && (value.IsNull() || expr.IsVolatile(bound)) {
 		return nil, e.Position().Errorf("%s must be a constant other than NULL", what)
 	}
 	return &expr.Literal{Value: value, DataType: bound.Type()}, e.Position().Wrap(err)

@@ -39,11 +39,11 @@ func (c *Context) fold(e expr.Expr) expr.Expr {
 	if !ok || c.err != nil || call.Func.Volatile || call.Func.Foreign || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return !isConstant(arg) }) {
 		return e
 	}
-	if plan.SlowToPlan(call) {
+	if !c.Effort.Afford(call) {
 		return e
 	}
 	value, err := expr.Constant(call, c.Env.Expr)
-	work := perFold + plan.MatchEffort(call) + len(value.Text())/bytesPerTerm
+	work := perFold + len(value.Text())/bytesPerTerm
 	if errors.Is(err, diag.ErrLimit) {
 		work = perFailedFold
 	}
