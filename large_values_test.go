@@ -75,7 +75,7 @@ func TestAnUpdateOfLargeValuesStaysInOneStep(t *testing.T) {
 func TestALongMatchEndsWithItsQuery(t *testing.T) {
 	const text, branching = `REPEAT(s, 4000000)`, `'(?:.?){1000}(?:.?){1000}[yz]'`
 	for _, match := range []string{
-		text + ` LIKE '%' || REPEAT('x_', 200000) || 'b%'`,
+		text + ` LIKE '%' || REPEAT('x_', 60000) || 'b%'`,
 		text + ` SIMILAR TO '%(_?){1000}(_?){1000}[yz]'`,
 		`REGEXP_EXTRACT(` + text + `, ` + branching + `)`,
 		`REGEXP_COUNT(` + text + `, 'x*[yz]|x')`,

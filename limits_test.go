@@ -36,7 +36,7 @@ func stacked(n int, first, next string) string {
 }
 
 // slowMatch would take minutes.
-const slowMatch = "REPEAT('a', 1000000) LIKE '%' || REPEAT('a_', 200000) || 'b%'"
+const slowMatch = "REPEAT('a', 1000000) LIKE '%' || REPEAT('a_', 60000) || 'b%'"
 
 const doubled = "TABLE v@ UNION ALL TABLE v@"
 
@@ -105,6 +105,8 @@ func TestPassingALimitIsAShortError(t *testing.T) {
 		{"JSON path", "4096 bytes", "SELECT JSON_VALUE(s, '$" + strings.Repeat(".a", 3000) + "' ERROR ON ERROR) FROM t"},
 		{"date pattern", "1000 bytes", "SELECT DATE_FORMAT(ts, '" + strings.Repeat("-", 2000) + "') FROM t"},
 		{"text while planning", "too long to compute", "SELECT SUM(a) OVER (ORDER BY ts ROWS (CHAR_LENGTH(SHA512(REPEAT('a', 60000000)))) PRECEDING) FROM t"},
+		{"wildcards", "65536 wildcards", "SELECT s LIKE REPEAT('%' || s, 70000) FROM t WHERE a = 1 LIMIT 1"},
+		{"wildcards of SIMILAR TO", "65536 wildcards", "SELECT s SIMILAR TO '" + strings.Repeat("_", 70_000) + "' FROM t"},
 		{"pattern for names", "256 bytes", "SHOW TABLES LIKE '%" + strings.Repeat("a_", 200) + "b%'"},
 		{"match while planning", "too long to compute", "SELECT COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), IF(" + slowMatch + ", INTERVAL '1' DAY, INTERVAL '2' DAY))"},
 		{"generated row", "16 MiB", "TABLE deep"},

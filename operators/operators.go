@@ -32,7 +32,9 @@ type Ends interface {
 
 // Stages returns the stages of a graph, each after its inputs.
 func Stages(graph plan.Graph, ends Ends, parallelism int, checkpointed bool, env *expr.Env) []*dataflow.Stage {
-	b := &builder{ends: ends, parallelism: parallelism, checkpointed: checkpointed, env: env, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]bool{}}
+	jobEnv := *env
+	jobEnv.Compiled = expr.NewAllowance(expr.MaxCompiled)
+	b := &builder{ends: ends, parallelism: parallelism, checkpointed: checkpointed, env: &jobEnv, outputs: map[*plan.Step]dataflow.Edge{}, named: map[string]bool{}}
 	var view *saved.Shape
 	b.shapes, view = shape.Of(graph, env.Zone.String())
 	for _, step := range graph {

@@ -101,6 +101,8 @@ type Env struct {
 	Watermark func() vec.Value
 	// Lifetime ends with the job, and is nil while that is planned.
 	Lifetime context.Context
+	// Compiled is the job's memory for compiled patterns and the like, and is nil while that is planned.
+	Compiled *Allowance
 }
 
 // Stopped reports whether the job has ended. It never has for a nil Env.

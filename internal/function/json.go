@@ -73,8 +73,8 @@ func withPath(c *call, empty, failed expr.Expr, extract jsonExtractor, variant .
 			return nil, invalid("%s: %w", c.name, err)
 		}
 	}
-	return apply(c.name, lenient, perRowWith(func(*expr.Env) rowFunc {
-		paths := newCache(jsonpath.Compile)
+	return apply(c.name, lenient, perRowWith(func(env *expr.Env) rowFunc {
+		paths := newTextCache(env, jsonpath.Compile)
 		return func(r *row) (vec.Value, error) {
 			if r.null(0) || r.null(1) {
 				return vec.Null, nil

@@ -39,6 +39,10 @@ type likePattern struct {
 	escaped      bool
 }
 
+func (p likePattern) weigh(compiled like.Pattern) (bytes int) {
+	return bytesPerByte*len(p.text) + len(p.escape) + bytesPerInstruction*compiled.Size
+}
+
 func bindLike(compile func(pattern string, escape rune, stopped func() bool) (like.Pattern, error)) binder {
 	build := func(p likePattern, stopped func() bool) (like.Pattern, error) {
 		if !p.escaped {
@@ -66,7 +70,7 @@ func bindLike(compile func(pattern string, escape rune, stopped func() bool) (li
 			}))(c)
 		}
 		return direct(strict, perRowWith(func(env *expr.Env) rowFunc {
-			patterns := newPatternCache(build, env)
+			patterns := newPatternCache(env, build, likePattern.weigh)
 			return func(r *row) (vec.Value, error) {
 				compiled, err := patterns.get(likePattern{r.text(1), r.textOr(2, ""), escaped})
 				return vec.BoolValue(err == nil && compiled.Matches(r.text(0))), err

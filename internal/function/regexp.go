@@ -84,6 +84,13 @@ func compileRegex(pattern string, stopped func() bool) (re *regex.Regexp, err er
 	return nil, fmt.Errorf("%s: %w", diag.Quote(pattern), err)
 }
 
+func weighRegex(pattern string, re *regex.Regexp) (bytes int) {
+	if re == nil {
+		return len(pattern)
+	}
+	return len(pattern) + bytesPerInstruction*re.Size()
+}
+
 // withRegex binds a function whose second argument is a regular expression. The traits are those with a literal one.
 func withRegex(t traits, f func(*row, *regex.Regexp) (vec.Value, error), ifMalformed vec.Value) binder {
 	return func(c *call) (expr.Expr, error) {
@@ -96,7 +103,7 @@ func withRegex(t traits, f func(*row, *regex.Regexp) (vec.Value, error), ifMalfo
 			promised = strict
 		}
 		return withPatternSize(size, direct(promised, perRowWith(func(env *expr.Env) rowFunc {
-			compiled := newPatternCache(compileRegex, env)
+			compiled := newPatternCache(env, compileRegex, weighRegex)
 			return func(r *row) (vec.Value, error) {
 				re, err := compiled.get(r.text(1))
 				if re == nil {
@@ -218,7 +225,7 @@ func bindStringToMap(c *call) (expr.Expr, error) {
 		size = outer + inner
 	}
 	return withPatternSize(size, direct(strict, perRowWith(func(env *expr.Env) rowFunc {
-		outer, inner := newPatternCache(regex.Compile, env), newPatternCache(regex.Compile, env)
+		outer, inner := newPatternCache(env, regex.Compile, weighRegex), newPatternCache(env, regex.Compile, weighRegex)
 		return func(r *row) (vec.Value, error) {
 			between, err := outer.get(r.text(1))
 			if err != nil {

@@ -232,8 +232,8 @@ func overlay(r *row) (vec.Value, error) {
 	return r.finish(append(append(append(r.arena.Begin(), s[:at]...), placed...), tail...))
 }
 
-func newTranslate(*expr.Env) rowFunc {
-	tables := newCache(func(sets [2]string) (map[rune]string, error) {
+func newTranslate(env *expr.Env) rowFunc {
+	tables := newCache(env, func(sets [2]string) (map[rune]string, error) {
 		replacements, to := map[rune]string{}, sets[1]
 		for _, c := range sets[0] {
 			_, size := utf8.DecodeRuneInString(to)
@@ -243,6 +243,8 @@ func newTranslate(*expr.Env) rowFunc {
 			to = to[size:]
 		}
 		return replacements, nil
+	}, func(sets [2]string, replacements map[rune]string) int {
+		return len(sets[0]) + len(sets[1]) + bytesPerByte*len(replacements)
 	})
 	return func(r *row) (vec.Value, error) {
 		replacements, err := tables.get([2]string{r.value(1).Text(), r.value(2).Text()})

@@ -67,7 +67,8 @@ func withPattern(dialect javatime.Dialect, f func(*timeRow) (vec.Value, error)) 
 			if err != nil {
 				return nil, err
 			}
-			t, compiled := &timeRow{standard: standard, zones: newCache(findZone), currentYear: env.Now().Year()}, newCache(compile)
+			t := &timeRow{standard: standard, zones: newTextCache(env, findZone), currentYear: env.Now().Year()}
+			compiled := newTextCache(env, compile)
 			return perRow(func(r *row) (_ vec.Value, err error) {
 				if t.pattern, err = compiled.get(r.text(1)); err != nil {
 					return vec.Null, err

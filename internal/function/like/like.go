@@ -32,6 +32,9 @@ type segment []piece
 // Compile returns a test of whether a whole string fits a pattern, in which % is any text and _ any character.
 // Once stopped reports true the test may give up, and then its result means nothing.
 func Compile(pattern string, escape rune, stopped func() bool) (Pattern, error) {
+	if err := checkWildcards(pattern); err != nil {
+		return Pattern{}, err
+	}
 	segments, err := parse(pattern, escape)
 	if err != nil {
 		return Pattern{}, err
@@ -49,6 +52,15 @@ func Compile(pattern string, escape rune, stopped func() bool) (Pattern, error) 
 		}
 		return ok && last.ends(s)
 	}, 1}, nil
+}
+
+// checkWildcards bounds the memory of a pattern, which may come from data.
+func checkWildcards(pattern string) error {
+	const most = 1 << 16
+	if len(pattern) > most && strings.Count(pattern, "%")+strings.Count(pattern, "_") > most {
+		return diag.Errorf(diag.ErrLimit, "the pattern %s has more than %d wildcards", diag.Quote(pattern), most)
+	}
+	return nil
 }
 
 func parse(pattern string, escape rune) ([]segment, error) {

@@ -18,6 +18,9 @@ var namedSets = map[string]string{
 // expressions. As in Flink, a dot is any character too, and a backslash is only itself.
 // The test serves one goroutine.
 func CompileSimilar(pattern string, escape rune, stopped func() bool) (Pattern, error) {
+	if err := checkWildcards(pattern); err != nil {
+		return Pattern{}, err
+	}
 	var translated strings.Builder
 	inSet := false
 	for rest := pattern; rest != ""; {
