@@ -27,7 +27,7 @@ func (p *Program) sortDistinct() {
 
 // markSorted does the work of [seenValues.mark] for the groups with sorted lists, and returns the other rows.
 func (s *seenValues) markSorted(key []*vec.Vector, groups []int32, calls []callSet) []int32 {
-	s.heads.Warm(groups)
+	s.warmHeads(groups)
 	rest := s.rest[:0]
 	for row, group := range groups {
 		entry := state.None
@@ -44,6 +44,18 @@ func (s *seenValues) markSorted(key []*vec.Vector, groups []int32, calls []callS
 	}
 	s.rest = rest
 	return rest
+}
+
+// warmHeads brings the first entry of each sorted list into the cache, which walking them one by one would wait for in turn.
+func (s *seenValues) warmHeads(groups []int32) {
+	firsts, count := vec.Resized(s.rest, len(groups)), 0
+	for _, group := range groups {
+		head := s.heads.At(group)
+		firsts[count] = head.first - 1
+		count += int(vec.Bit(!head.indexed))
+	}
+	s.rest = firsts
+	s.keys.Column(1).Warm(firsts[:count])
 }
 
 // place returns the entry of a row in a sorted list, adding it if it is new, or None if its place is too far down.
