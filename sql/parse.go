@@ -27,6 +27,8 @@ const (
 	maxRepeats = 1_000_000
 )
 
+var tokenLimits = token.Limits{Tokens: maxTokens, Words: maxWords}
+
 // Check reports the first syntax error in a script, or nil if it has none. It needs no engine, and so knows no
 // table or function. The error is the one that the engine would give: a *freshet.SQLError with its line and column.
 func Check(script string) error {
@@ -78,7 +80,7 @@ func (r *reader) noteTexts(script *ast.Script, statement ast.Statement) {
 
 // ParseType reads a type by itself, such as DECIMAL(10, 2).
 func ParseType(text *diag.Script) (changelog.Type, error) {
-	r := &reader{Cursor: token.NewCursor(text, token.Limits{Tokens: maxTokens, Words: maxWords})}
+	r := &reader{Cursor: token.NewCursor(text, tokenLimits)}
 	field := r.dataType()
 	if r.Peek(0).Kind != token.End {
 		r.Unexpected("")
@@ -119,7 +121,7 @@ func newCursor(script *diag.Script) (*token.Cursor, error) {
 	if len(script.Text) > maxBytes {
 		return nil, diag.Errorf(diag.ErrLimit, "the script is larger than %d MiB", maxBytes>>20)
 	}
-	return token.NewCursor(script, token.Limits{Tokens: maxTokens, Words: maxWords}), nil
+	return token.NewCursor(script, tokenLimits), nil
 }
 
 // statementLength counts the tokens up to the next semicolon.
